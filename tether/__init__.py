@@ -1,0 +1,1 @@
+"""Reproducible reinforcement-learning pipelines with constraints."""

@@ -1,0 +1,29 @@
+"""The pieces of a policy-gradient loss, as functions on tensors."""
+
+from torch import Tensor
+
+
+def leave_one_out(scores: Tensor) -> Tensor:
+    """Return each sample's score minus the mean of the others in its group (the last axis)."""
+    samples = scores.shape[-1]
+    return (scores - scores.mean(-1, keepdim=True)) * samples / (samples - 1)
+
+
+def chosen(log_probs: Tensor, actions: Tensor) -> Tensor:
+    """Pick each action's log-probability out of [..., choices]."""
+    return log_probs.gather(-1, actions[..., None])[..., 0]
+
+
+def policy_gradient(log_probs: Tensor, actions: Tensor, advantages: Tensor) -> Tensor:
+    """Return, for each action, the loss whose gradient is the REINFORCE estimate."""
+    return -advantages.detach() * chosen(log_probs, actions)
+
+
+def kl_divergence(log_probs: Tensor, anchor_log_probs: Tensor) -> Tensor:
+    """Return KL(policy ‖ anchor), summed over all choices: exact, and so never negative."""
+    return (log_probs.exp() * (log_probs - anchor_log_probs)).sum(-1)
+
+
+def entropy(log_probs: Tensor) -> Tensor:
+    """Return the entropy of each distribution."""
+    return -(log_probs.exp() * log_probs).sum(-1)

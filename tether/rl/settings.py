@@ -1,0 +1,38 @@
+"""Settings of the training core."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Baseline = Literal["leave_one_out", "greedy", "none"]
+
+
+class Settings(BaseModel):
+    """A section of params.yaml. Unknown keys and values of the wrong type are errors."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class LoopSettings(Settings):
+    """How the training loop steps, validates and stops."""
+
+    steps: int = Field(ge=0)
+    learning_rate: float = Field(ge=0)
+    warmup_steps: int = Field(default=10, ge=0)
+    schedule: Literal["linear", "constant", "plateau"] = "linear"
+    accumulate: int = Field(default=1, ge=1)
+    clip_norm: float = Field(default=1.0, gt=0)
+    validate_every: int = Field(default=50, ge=1)
+    patience: int | None = Field(default=None, ge=1)
+
+
+class MultiplierSettings(Settings):
+    """How Lagrange multipliers follow their costs. `plain` uses only `initial` and `rate`."""
+
+    rule: Literal["plain", "pid"] = "plain"
+    initial: float = Field(default=1.0, ge=0)
+    rate: float = Field(default=0.5, ge=0)
+    proportional: float = Field(default=5.0, ge=0)
+    derivative: float = Field(default=1.0, ge=0)
+    smoothing: float = Field(default=0.9, ge=0, lt=1)
+    delay: int = Field(default=10, ge=1)

@@ -1,0 +1,21 @@
+"""Where and in what precision models run."""
+
+import joblib
+import torch
+
+
+def choose_device() -> torch.device:
+    """Return the GPU if there is one, else the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def autocast(device: torch.device) -> torch.autocast:
+    """Compute in bf16 on GPUs that have it, else in fp32. Never fp16: T5 overflows in it."""
+    has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=has_bf16)
+
+
+def limit_threads() -> None:
+    """Use no more threads than there are cores, whatever OMP_NUM_THREADS a runner has set."""
+    cores = joblib.cpu_count(only_physical_cores=True)
+    torch.set_num_threads(min(torch.get_num_threads(), cores))

@@ -1,0 +1,1 @@
+"""Controllable summarization."""

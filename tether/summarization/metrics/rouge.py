@@ -1,0 +1,68 @@
+"""Stemmed ROUGE F1: rouge-score's values on English, and meaningful ones in any script.
+
+rouge-score keeps only a-z and 0-9, so it scores Russian or Chinese 0. Pairs that lose much of
+their text that way are tokenized on Unicode letters instead.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import regex
+from nltk.stem import PorterStemmer
+from rouge_score_rs.rouge_scorer import RougeScorer
+
+from tether.summarization.sentences import sentences
+from tether.summarization.words import UNSPACED_LETTER
+
+VARIANTS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
+SIGNATURE = "F1|stemmer:porter|sentences:punkt|references:max|mean:plain"
+
+# English with a "café" in it stays under this share of tokens that are not ASCII.
+_MAX_FOREIGN_SHARE = 0.2
+_TOKEN = regex.compile(
+    rf"{UNSPACED_LETTER}\p{{Mark}}*|[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]+",
+    regex.VERSION1,
+)
+_stem = lru_cache(maxsize=100_000)(PorterStemmer().stem)
+
+
+def rouge(
+    candidates: Sequence[str],
+    references: Sequence[Sequence[str]],
+    variants: tuple[str, ...] = VARIANTS,
+) -> dict[str, np.ndarray]:
+    """Score each candidate, on 0 to 1, by the best of its references."""
+    scores = np.zeros((len(variants), len(candidates)))
+    prepare = _sentence_per_line if "rougeLsum" in variants else str
+    for row, (candidate, alternatives) in enumerate(zip(candidates, references, strict=True)):
+        english = all(map(_reads_as_english, (candidate, *alternatives)))
+        best = _scorer(variants, english).score_multi(
+            [prepare(reference) for reference in alternatives], prepare(candidate)
+        )
+        scores[:, row] = [best[variant].fmeasure for variant in variants]
+    return dict(zip(variants, scores, strict=True))
+
+
+class _UnicodeTokenizer:
+    def tokenize(self, text: str) -> list[str]:
+        tokens = _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
+        return [_stem(token) if token.isascii() and len(token) > 3 else token for token in tokens]
+
+
+@cache
+def _scorer(variants: tuple[str, ...], english: bool) -> RougeScorer:
+    tokenizer = None if english else _UnicodeTokenizer()
+    return RougeScorer(list(variants), use_stemmer=True, tokenizer=tokenizer)
+
+
+def _reads_as_english(text: str) -> bool:
+    if text.isascii():
+        return True
+    tokens = _TOKEN.findall(text)
+    return sum(not token.isascii() for token in tokens) <= _MAX_FOREIGN_SHARE * len(tokens)
+
+
+def _sentence_per_line(text: str) -> str:
+    return "\n".join(sentences(text))

@@ -1,0 +1,1 @@
+"""The policy: a transformers model, its control signals and its fast paths."""

@@ -1,0 +1,125 @@
+"""The policy: a transformers T5 whose decoder also reads the signals of a request."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import Cache, PreTrainedTokenizerBase, T5ForConditionalGeneration
+
+from tether.summarization.controls import Controls
+from tether.summarization.model.attention import IMPLEMENTATION, Groups, Layout
+from tether.summarization.model.encoder import DocumentEncoder, Prompts
+from tether.summarization.model.linear import speed_up_linear_layers
+from tether.summarization.model.signals import Signal, build_signals
+
+Sequences = Sequence[Sequence[int]]
+
+
+class Policy(nn.Module):
+    """Gives the distribution of a summary's next token. It takes over the model it is given."""
+
+    def __init__(self, model: T5ForConditionalGeneration, tokenizer: PreTrainedTokenizerBase):
+        super().__init__()
+        self.model: Any = model
+        self.tokenizer = tokenizer
+        self.encoder = DocumentEncoder(model.encoder)
+        self.controls: Controls | None = None
+        self.signals = nn.ModuleDict()
+        self.start_token: int = self.model.config.decoder_start_token_id
+        self.end_token: int = self.model.config.eos_token_id
+        model.decoder.config._attn_implementation = IMPLEMENTATION
+        speed_up_linear_layers(model)
+        self.eval()
+
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return self.output_weight.device
+
+    @property
+    def output_weight(self) -> Tensor:
+        """The matrix that turns hidden states into logits, [vocabulary, width]."""
+        return cast("Tensor", self.model.lm_head.weight)
+
+    def add_controls(self, controls: Controls) -> None:
+        """Give the policy an untrained signal for each control."""
+        self.controls = controls
+        signals = build_signals(controls, self.tokenizer, *self.output_weight.shape)
+        self.signals = nn.ModuleDict(signals).to(self.device)
+
+    def start_signals(self, prompts: Prompts) -> list[Tensor]:
+        """Return each signal's state before the first token."""
+        return [signal.start(prompts.requests) for signal in self._signals()]
+
+    def advance_signals(self, states: list[Tensor], tokens: Tensor) -> list[Tensor]:
+        """Return each signal's state after one more token."""
+        pairs = zip(self._signals(), states, strict=True)
+        return [signal.advance(state, tokens) for signal, state in pairs]
+
+    def decode(
+        self,
+        inputs: Tensor,
+        signal_states: list[Tensor],
+        documents: Tensor,
+        layout: Layout,
+        cache: Cache | None = None,
+    ) -> Tensor:
+        """Return the hidden state after each packed input token, [tokens, width]."""
+        embedded = self.model.decoder.embed_tokens(inputs)
+        for signal, state in zip(self._signals(), signal_states, strict=True):
+            embedded = embedded + signal(state)
+        hidden: Tensor = self.model.decoder(
+            inputs_embeds=embedded[:, None],
+            encoder_hidden_states=documents,
+            cache=cache,
+            use_cache=cache is not None,
+            layout=layout,
+        ).last_hidden_state[:, 0]
+        config = self.model.config
+        return hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        """Apply the output layer."""
+        return cast("Tensor", self.model.lm_head(hidden)).float()
+
+    def teacher_force(self, prompts: Prompts, summaries: Sequences) -> Tensor:
+        """Return the hidden state that predicts each token of `pack(summaries)`."""
+        shifted = [torch.tensor([self.start_token, *summary[:-1]]) for summary in summaries]
+        inputs = pad_sequence(shifted, batch_first=True).to(self.device)
+        longest = inputs.shape[1]
+        real = torch.arange(longest, device=self.device) < self.lengths(summaries)[:, None]
+
+        steps = [self.start_signals(prompts)]
+        for place in range(1, longest):
+            steps.append(self.advance_signals(steps[-1], inputs[:, place]))
+        states = [torch.stack(trail, dim=1)[real] for trail in zip(*steps, strict=True)]
+
+        row_of_token = real.nonzero()[:, 0]
+        layout = Layout(
+            documents=Groups(prompts.document_of_row[row_of_token], len(prompts.states)),
+            document_mask=prompts.mask,
+            summaries=Groups(row_of_token, len(summaries)),
+            causal_bias=self._causal_bias(longest),
+        )
+        return self.decode(inputs[real], states, prompts.states, layout)
+
+    def pack(self, summaries: Sequences) -> Tensor:
+        """Put the tokens of all summaries end to end."""
+        tokens = list(chain.from_iterable(summaries))
+        return torch.tensor(tokens, dtype=torch.long, device=self.device)
+
+    def lengths(self, summaries: Sequences) -> Tensor:
+        """Count each summary's tokens."""
+        return torch.tensor([len(summary) for summary in summaries], device=self.device)
+
+    def _causal_bias(self, length: int) -> Tensor:
+        first_attention = self.model.decoder.block[0].layer[0].SelfAttention
+        bias: Tensor = first_attention.compute_bias(length, length)
+        future = torch.ones(length, length, dtype=torch.bool, device=self.device).triu(1)
+        return bias.masked_fill(future, -torch.inf).contiguous()
+
+    def _signals(self) -> list[Signal]:
+        return cast("list[Signal]", list(self.signals.values()))

@@ -1,0 +1,126 @@
+"""Signals: learned vectors, added to the decoder's input, that tell it what was requested.
+
+A signal is a small state machine over the tokens written so far, so the same code serves
+generation and teacher forcing. All start at zero, and leave the pretrained model as it was.
+Since the encoder never sees the request, one encoding serves every request on a document.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
+
+from tether.summarization.controls import Controls, LengthBins, Request
+from tether.summarization.words import count_words
+
+# T5's embeddings are this large, and a signal must compete with them within few steps.
+SCALE = 30.0
+# Centres of the countdown's radial features: one per word near the end, sparser further off.
+CENTRES = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 34, 44, 60, 90, 150)
+FARTHEST = CENTRES[-1]
+NO_LIMIT = 10**9
+
+
+class Signal(nn.Module, ABC):
+    """`forward` turns states [..., fields] into vectors [..., width]."""
+
+    @abstractmethod
+    def start(self, requests: Sequence[Request]) -> Tensor:
+        """Return the state of each request before any token is written."""
+
+    @abstractmethod
+    def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
+        """Return the states after each row has written one more token."""
+
+
+class Countdown(Signal):
+    """Shows the words still needed to reach the range, and the words left before leaving it."""
+
+    features: Tensor
+    words_begun: Tensor
+    ends_in_word: Tensor
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, vocabulary: int, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(width, 2 * len(CENTRES)))
+        self.register_buffer("features", _radial_features(), persistent=False)
+        words_begun, ends_in_word = _word_tables(tokenizer, vocabulary)
+        self.register_buffer("words_begun", words_begun, persistent=False)
+        self.register_buffer("ends_in_word", ends_in_word, persistent=False)
+
+    def start(self, requests: Sequence[Request]) -> Tensor:
+        """Return rows of (words needed, words left, whether a counted word is open)."""
+        ranges = (request["words"] for request in requests)
+        rows = [(low or 0, NO_LIMIT if high is None else high, 0) for low, high in ranges]
+        return torch.tensor(rows, device=self.weight.device)
+
+    def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
+        """Count a word down at its first letter or digit."""
+        in_word = state[:, 2]
+        left = state[:, :2] - self.words_begun[in_word, tokens, None]
+        return torch.cat([left, self.ends_in_word[in_word, tokens, None]], dim=1)
+
+    def forward(self, state: Tensor) -> Tensor:
+        """Project the features of both counts."""
+        features = self.features[state[..., :2].clamp(0, FARTHEST)].flatten(-2)
+        return SCALE * nn.functional.linear(features, self.weight)
+
+
+class BinToken(Signal):
+    """Starts the summary with one token per bin, and leaves the counting to the model."""
+
+    def __init__(self, bins: LengthBins, width: int) -> None:
+        super().__init__()
+        self.bins = bins
+        # Row 0 stays zero, for every place after the first.
+        self.weight = nn.Parameter(torch.zeros(1 + len(bins.ranges), width))
+
+    def start(self, requests: Sequence[Request]) -> Tensor:
+        """Return each request's row of the table."""
+        rows = [[1 + self.bins.index(request["words"][0] or 0)] for request in requests]
+        return torch.tensor(rows, device=self.weight.device)
+
+    def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
+        """Fall silent."""
+        return torch.zeros_like(state)
+
+    def forward(self, state: Tensor) -> Tensor:
+        """Look the token up."""
+        return SCALE * nn.functional.embedding(state[..., 0], self.weight, padding_idx=0)
+
+
+def build_signals(
+    controls: Controls, tokenizer: PreTrainedTokenizerBase, vocabulary: int, width: int
+) -> dict[str, Signal]:
+    """Return an untrained signal for each control."""
+    bins = controls.length_bin
+    if bins.signal == "bin_token":
+        return {"length_bin": BinToken(bins, width)}
+    return {"length_bin": Countdown(tokenizer, vocabulary, width)}
+
+
+def _radial_features() -> Tensor:
+    centres = torch.tensor(CENTRES, dtype=torch.float32)
+    [spacing] = torch.gradient(centres)
+    distances = (torch.arange(FARTHEST + 1)[:, None] - centres) / spacing
+    return torch.exp(-distances.square())
+
+
+def _word_tables(tokenizer: PreTrainedTokenizerBase, vocabulary: int) -> tuple[Tensor, Tensor]:
+    """Ask `count_words` what each token does, outside a word (row 0) and inside one (row 1)."""
+    # Decoded alone, a token would lose its leading space.
+    anchor = tokenizer.encode("a", add_special_tokens=False)
+    anchored = tokenizer.backend_tokenizer.decode_batch(
+        [anchor, *([*anchor, token] for token in range(vocabulary))]
+    )
+    pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
+
+    def counts(before: str, after: str) -> Tensor:
+        return torch.tensor([count_words(before + piece + after) for piece in pieces])
+
+    outside, inside = counts("", ""), counts("a", "")
+    # A word is still open if one more letter would not begin another.
+    is_open = torch.stack([counts("", "a") == outside, counts("a", "a") == inside])
+    return torch.stack([outside, inside - 1]), is_open.long()

@@ -1,0 +1,103 @@
+"""The keys of params.yaml, with their types, ranges and defaults."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from tether.rl.settings import Baseline, LoopSettings, MultiplierSettings, Settings
+
+
+class DataSettings(Settings):
+    """Where the corpus is, and how many of its held-out records to use."""
+
+    path: str = Field(min_length=1)
+    max_validation: int | None = Field(default=None, ge=1)
+    max_test: int | None = Field(default=None, ge=1)
+
+
+class ModelSettings(Settings):
+    """The pretrained model and its windows."""
+
+    name: str = Field(min_length=1)
+    prefix: str = "summarize: "
+    max_document_tokens: int = Field(default=512, ge=16, le=4096)
+    max_summary_tokens: int = Field(default=128, ge=4, le=1024)
+
+
+class LengthBinSettings(Settings):
+    """How lengths are binned, and how the model is told which bin to reach."""
+
+    bins: int = Field(default=10, ge=1, le=100)
+    signal: Literal["countdown", "bin_token"] = "countdown"
+
+
+class ControlSettings(Settings):
+    """What a request may ask for."""
+
+    length_bin: LengthBinSettings
+
+
+class TrainingSettings(LoopSettings):
+    """What both kinds of training share."""
+
+    batch_size: int = Field(ge=1)
+    signal_learning_rate: float = Field(ge=0)
+    freeze_encoder: bool = True
+
+
+class MLSettings(TrainingSettings):
+    """The supervised warm start."""
+
+    batch_size: int = Field(default=16, ge=1)
+    learning_rate: float = Field(default=1e-3, ge=0)
+    signal_learning_rate: float = Field(default=3e-2, ge=0)
+
+
+class RLSettings(TrainingSettings):
+    """The constrained policy gradient."""
+
+    batch_size: int = Field(default=8, ge=1)
+    learning_rate: float = Field(default=2e-4, ge=0)
+    signal_learning_rate: float = Field(default=3e-2, ge=0)
+    reward: dict[str, float] = Field(default={"rouge_mean": 1.0}, min_length=1)
+    constraints: dict[str, float] = {}
+    samples: int = Field(default=4, ge=1)
+    temperature: float = Field(default=1.0, gt=0)
+    baseline: Baseline = "leave_one_out"
+    multipliers: MultiplierSettings = MultiplierSettings()
+    kl_weight: float = Field(default=0.01, ge=0)
+    ml_weight: float = Field(default=0.0, ge=0, le=1)
+    entropy_weight: float = Field(default=0.0, ge=0)
+
+    @model_validator(mode="after")
+    def _leave_one_out_needs_others(self) -> Self:
+        if self.baseline == "leave_one_out" and self.samples < 2:
+            raise ValueError("samples must be at least 2 with the leave_one_out baseline")
+        return self
+
+
+class DecodeSettings(Settings):
+    """Beam search."""
+
+    beam_size: int = Field(default=5, ge=1, le=64)
+    length_penalty: float = Field(default=1.0, ge=-10, le=10)
+
+
+class ScoreSettings(Settings):
+    """The model behind BERTScore, and the language of its rescaling baseline."""
+
+    bertscore_model: str = "distilbert/distilbert-base-uncased"
+    language: str = "en"
+
+
+class Params(Settings):
+    """All of params.yaml."""
+
+    seed: int = Field(ge=0, lt=2**32)
+    data: DataSettings
+    model: ModelSettings
+    control: ControlSettings
+    ml: MLSettings
+    rl: RLSettings
+    decode: DecodeSettings
+    score: ScoreSettings = ScoreSettings()

@@ -1,0 +1,127 @@
+"""Terms: named functions from a batch of attempts to a number each.
+
+Rewards and costs are the same kind of thing. One function scores samples in training, chooses
+the checkpoint and fills the report.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import regex
+
+from tether.errors import TetherError
+from tether.summarization.controls import Controls, Request
+from tether.summarization.metrics.rouge import rouge
+from tether.summarization.sentences import sentences
+from tether.summarization.words import words
+
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'“]*$")
+_DANGLING_WORDS = (
+    "a an the and or but nor of for with without to from by in on at as into than via "
+    "that which whose while when where because if their its our is are was were can"
+)
+_DANGLING_END = regex.compile(
+    rf"(?:(?:^|\s)(?:{'|'.join(_DANGLING_WORDS.split())})|[,;:(\-])\s*\.$"
+)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A summary, with what it was written from and what was asked of it."""
+
+    document: str
+    references: Sequence[str]
+    request: Request
+    summary: str
+    finished: bool = True
+
+
+@dataclass(frozen=True)
+class Term:
+    """A function with its description, and the range of the values that it can take."""
+
+    function: Callable[[Sequence[Attempt], Controls], Sequence[float] | np.ndarray]
+    description: str
+    lowest: float = 0.0
+    highest: float = 1.0
+
+
+def mean_rouge(variants: tuple[str, ...], attempts: Sequence[Attempt], _: Controls) -> np.ndarray:
+    """Return the mean of some ROUGE variants."""
+    scores = rouge([a.summary for a in attempts], [a.references for a in attempts], variants)
+    return np.mean(list(scores.values()), axis=0)
+
+
+def length_bin_distance(attempts: Sequence[Attempt], controls: Controls) -> list[float]:
+    """Return the bins between the written and the requested length, over the number of bins."""
+    bins = controls.length_bin
+    count = len(bins.ranges)
+    return [bins.bins_off(attempt.request, attempt.summary) / count for attempt in attempts]
+
+
+def trigram_repeat_share(attempts: Sequence[Attempt], _: Controls) -> list[float]:
+    """Return the share of each summary's trigrams that it has used before, in any case."""
+    shares = []
+    for attempt in attempts:
+        written = words(attempt.summary.casefold())
+        trigrams = list(zip(written, written[1:], written[2:], strict=False))
+        shares.append(1 - len(set(trigrams)) / len(trigrams) if trigrams else 0.0)
+    return shares
+
+
+def bad_ending(attempts: Sequence[Attempt], _: Controls) -> list[float]:
+    """Return 1 for each summary that is cut off, empty, or has a sentence that stops short."""
+    return [float(_ends_badly(attempt)) for attempt in attempts]
+
+
+def _ends_badly(attempt: Attempt) -> bool:
+    if not attempt.finished or not words(attempt.summary):
+        return True
+    # Titles have no full stop, so one is due only where a reference has it.
+    stop_is_due = any(map(_SENTENCE_END.search, attempt.references))
+    if stop_is_due and not _SENTENCE_END.search(attempt.summary):
+        return True
+    return any(map(_DANGLING_END.search, sentences(attempt.summary)))
+
+
+TERMS = {
+    "rouge_1": Term(partial(mean_rouge, ("rouge1",)), "ROUGE-1"),
+    "rouge_2": Term(partial(mean_rouge, ("rouge2",)), "ROUGE-2"),
+    "rouge_l": Term(partial(mean_rouge, ("rougeL",)), "ROUGE-L"),
+    "rouge_lsum": Term(partial(mean_rouge, ("rougeLsum",)), "ROUGE-Lsum"),
+    "rouge_mean": Term(
+        partial(mean_rouge, ("rouge1", "rouge2", "rougeL")), "Mean of ROUGE-1, -2 and -L"
+    ),
+    "length_bin_distance": Term(
+        length_bin_distance, "Bins away from the requested length, over the number of bins"
+    ),
+    "trigram_repeat_share": Term(trigram_repeat_share, "Share of trigrams that are repeats"),
+    "bad_ending": Term(bad_ending, "Share of summaries that are unfinished or end broken"),
+}
+
+
+def measure(
+    names: Iterable[str], attempts: Sequence[Attempt], controls: Controls
+) -> dict[str, np.ndarray]:
+    """Compute each named term once."""
+    return {
+        name: np.asarray(TERMS[name].function(attempts, controls), dtype=float)
+        for name in dict.fromkeys(names)
+    }
+
+
+def check_objective(reward: Mapping[str, float], constraints: Mapping[str, float]) -> None:
+    """Refuse terms that do not exist, and limits that could never hold or never fail."""
+    for section, names in (("reward", reward), ("constraints", constraints)):
+        for name in names:
+            if name not in TERMS:
+                raise TetherError(f"rl.{section}.{name}: no such term. Use {', '.join(TERMS)}.")
+    for name, limit in constraints.items():
+        term = TERMS[name]
+        if not term.lowest <= limit <= term.highest:
+            raise TetherError(
+                f"rl.constraints.{name}: a limit of {limit:g} is impossible, as this term runs "
+                f"from {term.lowest:g} to {term.highest:g}."
+            )

@@ -1,0 +1,1 @@
+"""The supervised and the constrained task, for the shared training loop."""

@@ -1,0 +1,135 @@
+"""Policy gradient under constraints (after Chan, Wang and King, 2021).
+
+It departs from the paper in three ways. The baseline covers the costs as well as the reward.
+Each request is sampled several times. An exact KL term holds the policy near its warm start.
+
+Dropout is off throughout, so the tokens are scored by the very distribution that drew them.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+
+import torch
+from torch import Tensor
+
+from tether.rl.loop import Loss
+from tether.rl.multipliers import Lagrangian
+from tether.rl.objectives import entropy, kl_divergence, leave_one_out, policy_gradient
+from tether.runtime import autocast
+from tether.summarization.examples import Example
+from tether.summarization.generation.sampling import greedy, sample
+from tether.summarization.generation.writing import encode, read_outputs
+from tether.summarization.model.chunked import chunked_loss
+from tether.summarization.model.encoder import Prompts
+from tether.summarization.model.policy import Policy, Sequences
+from tether.summarization.settings import RLSettings
+from tether.summarization.training.judge import Judge
+from tether.summarization.training.task import SummarizationTask
+
+logger = logging.getLogger(__name__)
+
+
+class ConstrainedTask(SummarizationTask[RLSettings]):
+    """Maximises the reward while each constrained term stays at or under its limit."""
+
+    name = "rl"
+
+    def __init__(
+        self,
+        policy: Policy,
+        train: Sequence[Example],
+        validation: Sequence[Example],
+        settings: RLSettings,
+        max_tokens: int,
+        seed: int,
+    ) -> None:
+        super().__init__(policy, train, validation, settings, max_tokens, seed)
+        self.judge = Judge(self.controls, settings.reward, settings.constraints)
+        self.lagrangian = Lagrangian(settings.constraints, settings.multipliers)
+        self.anchor = _snapshot(policy) if settings.kl_weight else None
+
+    def loss(self, batch: list[Example]) -> Loss:
+        """Sample without gradients, then score the samples in one teacher-forced pass."""
+        settings = self.settings
+        self.policy.eval()
+        with autocast(self.policy.device):
+            prompts = encode(self.policy, batch)
+            rows = prompts.repeat(settings.samples)
+            summaries = sample(self.policy, rows, self.max_tokens, settings.temperature)
+            advantages, metrics = self._advantages(batch, prompts, summaries)
+            loss = self.sample_loss(batch, prompts, summaries, advantages)
+            total = loss.total
+            if settings.ml_weight:
+                likelihood, tokens = self.reference_loss(prompts, batch)
+                # Both parts are means per token, each over its own tokens.
+                total = torch.lerp(total, likelihood * loss.count / tokens, settings.ml_weight)
+        return Loss(total, loss.count, {**metrics, **loss.metrics})
+
+    def sample_loss(
+        self, batch: list[Example], prompts: Prompts, summaries: Sequences, advantages: Tensor
+    ) -> Loss:
+        """Return the policy-gradient loss of given samples, with the KL and entropy terms."""
+        policy, anchor, settings = self.policy, self.anchor, self.settings
+        tokens = policy.pack(summaries)
+        weights = advantages.to(policy.device).repeat_interleave(policy.lengths(summaries))
+        hidden = policy.teacher_force(prompts.repeat(settings.samples), summaries)
+        if anchor:
+            anchor_prompts = prompts if policy.encoder.frozen else encode(anchor, batch)
+            anchor_hidden = anchor.teacher_force(anchor_prompts.repeat(settings.samples), summaries)
+        sums: dict[str, Tensor] = {}
+
+        def tally(name: str, values: Tensor) -> Tensor:
+            sums[name] = values.detach().sum() + sums.get(name, 0)
+            return values
+
+        def loss_of(logits: Tensor, chunk: slice) -> Tensor:
+            log_probs = logits.log_softmax(-1)
+            losses = policy_gradient(log_probs, tokens[chunk], weights[chunk])
+            if anchor:
+                anchored = anchor.logits(anchor_hidden[chunk] / settings.temperature)
+                divergence = kl_divergence(log_probs, anchored.log_softmax(-1))
+                losses = losses + settings.kl_weight * tally("kl", divergence)
+            if settings.entropy_weight:
+                losses = losses - settings.entropy_weight * tally("entropy", entropy(log_probs))
+            return losses.sum()
+
+        total = chunked_loss(hidden / settings.temperature, policy.output_weight, loss_of)
+        means = {name: value.item() / len(tokens) for name, value in sums.items()}
+        return Loss(total, len(tokens), means)
+
+    def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
+        """Move the multipliers, on the same samples as the policy."""
+        if metrics["unfinished"] == 1:
+            logger.warning(
+                "No sample ended within %d tokens. Raise model.max_summary_tokens or ml.steps.",
+                self.max_tokens,
+            )
+        return self.lagrangian.update(metrics)
+
+    def _advantages(
+        self, batch: list[Example], prompts: Prompts, summaries: Sequences
+    ) -> tuple[Tensor, dict[str, float]]:
+        scores, metrics = self._scores(batch, summaries)
+        metrics["no_spread"] = (scores.amax(1) == scores.amin(1)).float().mean().item()
+        if self.settings.baseline == "leave_one_out":
+            scores = leave_one_out(scores)
+        elif self.settings.baseline == "greedy":
+            scores = scores - self._scores(batch, greedy(self.policy, prompts, self.max_tokens))[0]
+        return scores.flatten().float(), metrics
+
+    def _scores(
+        self, batch: list[Example], summaries: Sequences
+    ) -> tuple[Tensor, dict[str, float]]:
+        """Return the Lagrangian of each summary as [examples, summaries of each], and the means."""
+        examples = [example for example in batch for _ in range(len(summaries) // len(batch))]
+        judged = self.judge(examples, read_outputs(self.policy, summaries))
+        costs = {name: torch.from_numpy(values) for name, values in judged.costs.items()}
+        scores = self.lagrangian.score(torch.from_numpy(judged.rewards), costs)
+        return scores.view(len(batch), -1), judged.metrics
+
+
+def _snapshot(policy: Policy) -> Policy:
+    """Copy the weights that will change, and share the rest."""
+    fixed = [policy.tokenizer, *(p for p in policy.parameters() if not p.requires_grad)]
+    return deepcopy(policy, {id(shared): shared for shared in fixed}).requires_grad_(False).eval()

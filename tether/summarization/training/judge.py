@@ -1,0 +1,39 @@
+"""Rewards and costs of what a policy wrote."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tether.rl.validation import Validation
+from tether.summarization.controls import Controls
+from tether.summarization.examples import Example
+from tether.summarization.generation.writing import Output
+from tether.summarization.terms import Attempt, measure
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Holds the weighted terms of a reward, and the limited terms that are costs."""
+
+    controls: Controls
+    reward: Mapping[str, float]
+    limits: Mapping[str, float]
+
+    def __call__(self, examples: Sequence[Example], outputs: Sequence[Output]) -> Validation:
+        """Measure each output against its example."""
+        attempts = [
+            Attempt(e.record.document, e.record.summaries, e.request, output.text, output.finished)
+            for e, output in zip(examples, outputs, strict=True)
+        ]
+        values = measure([*self.reward, *self.limits], attempts, self.controls)
+        satisfied = [self.controls.satisfied(a.request, a.document, a.summary) for a in attempts]
+        return Validation(
+            rewards=np.sum([weight * values[name] for name, weight in self.reward.items()], axis=0),
+            costs={name: values[name] for name in self.limits},
+            limits=self.limits,
+            extras={
+                "satisfied": float(np.mean(satisfied)),
+                "unfinished": float(np.mean([not output.finished for output in outputs])),
+            },
+        )
