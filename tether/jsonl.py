@@ -19,10 +19,11 @@ def read_rows(path: Path, row_type: type[Row]) -> Iterator[Row]:
     try:
         with opener(path, "rt", encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, start=1):
-                if line.strip():
-                    yield row_type.model_validate_json(line)
-    except ValidationError as error:
-        raise TetherError(f"{path}, line {number}: {explain(error)}") from error
+                try:
+                    if line.strip():
+                        yield row_type.model_validate_json(line)
+                except ValidationError as error:
+                    raise TetherError(f"{path}, line {number}: {explain(error)}") from error
     except UnicodeDecodeError as error:
         raise TetherError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
@@ -32,4 +33,4 @@ def read_rows(path: Path, row_type: type[Row]) -> Iterator[Row]:
 def write_rows(path: Path, rows: Iterable[BaseModel]) -> None:
     """Write one row per line."""
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(row.model_dump_json() + "\n" for row in rows)
+        file.writelines(row.model_dump_json(exclude_unset=True) + "\n" for row in rows)

@@ -21,7 +21,8 @@ class Multiplier:
     def update(self, mean_cost: float) -> None:
         """Take a step of dual ascent, to which the PID rule adds two terms that damp it."""
         settings = self.settings
-        excess = mean_cost - self.limit
+        # Training examples are easier than new ones, so aim some way under the limit.
+        excess = mean_cost - (self.limit - settings.margin * abs(self.limit))
         self.value = self._integral = max(0.0, self._integral + settings.rate * excess)
         if settings.rule == "pid":
             smoothed = settings.smoothing * self._smoothed[-1] + (1 - settings.smoothing) * excess

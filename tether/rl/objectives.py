@@ -1,12 +1,19 @@
 """The pieces of a policy-gradient loss, as functions on tensors."""
 
+import torch
 from torch import Tensor
 
 
-def leave_one_out(scores: Tensor) -> Tensor:
-    """Return each sample's score minus the mean of the others in its group (the last axis)."""
-    samples = scores.shape[-1]
-    return (scores - scores.mean(-1, keepdim=True)) * samples / (samples - 1)
+def leave_one_out(scores: Tensor, dim: int = -1) -> Tensor:
+    """Return each sample's score minus the mean of the others in its group, along `dim`."""
+    samples = scores.shape[dim]
+    return (scores - scores.mean(dim, keepdim=True)) * samples / (samples - 1)
+
+
+def discounted_returns(rewards: Tensor, discount: float) -> Tensor:
+    """Return, at each step of the last axis, the discounted sum of the rewards from there on."""
+    steps = torch.arange(rewards.shape[-1], device=rewards.device, dtype=rewards.dtype)
+    return rewards @ (discount ** (steps[:, None] - steps).clamp(min=0)).tril()
 
 
 def chosen(log_probs: Tensor, actions: Tensor) -> Tensor:

@@ -27,11 +27,12 @@ class LoopSettings(Settings):
 
 
 class MultiplierSettings(Settings):
-    """How Lagrange multipliers follow their costs. `plain` uses only `initial` and `rate`."""
+    """How Lagrange multipliers follow their costs. The last four are for the PID rule."""
 
     rule: Literal["plain", "pid"] = "plain"
     initial: float = Field(default=1.0, ge=0)
     rate: float = Field(default=0.5, ge=0)
+    margin: float = Field(default=0.5, ge=0, le=1)
     proportional: float = Field(default=5.0, ge=0)
     derivative: float = Field(default=1.0, ge=0)
     smoothing: float = Field(default=0.9, ge=0, lt=1)

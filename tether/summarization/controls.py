@@ -4,6 +4,7 @@ How the model sees a request is the matter of each control's signal, in model/si
 """
 
 from bisect import bisect_left
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -18,12 +19,17 @@ from tether.summarization.words import count_words
 # Each control owns some keys, such as {"words": [40, 50]}: ends included, None if open.
 Request = dict[str, Any]
 
+OPEN_END_MARGIN = 3
+
 
 class Control(Protocol):
     """One thing that a request can ask for."""
 
     def request(self, document: str, reference: str) -> Request:
         """Return the request that this reference answers."""
+
+    def exact_request(self, document: str, reference: str) -> Request:
+        """Return the narrowest request that it answers, from which supervised training learns."""
 
     def satisfied(self, request: Request, document: str, summary: str) -> bool:
         """Say whether a summary does what was asked."""
@@ -33,6 +39,7 @@ class LengthBins(BaseModel):
     """Ranges of word counts. Each edge is a bin's last length; the bin after them is open."""
 
     edges: list[int]
+    mean_lengths: list[int]
     signal: Literal["countdown", "bin_token"] = "countdown"
 
     @classmethod
@@ -41,7 +48,10 @@ class LengthBins(BaseModel):
         lengths = np.fromiter(map(count_words, references), dtype=int)
         shares = np.arange(1, settings.bins) / settings.bins
         edges = np.unique(np.quantile(lengths, shares, method="inverted_cdf"))
-        return cls(edges=edges[edges < lengths.max()].tolist(), signal=settings.signal)
+        edges = edges[edges < lengths.max()]
+        bins = np.searchsorted(edges, lengths)
+        means = np.rint(np.bincount(bins, lengths) / np.bincount(bins)).astype(int)
+        return cls(edges=edges.tolist(), mean_lengths=means.tolist(), signal=settings.signal)
 
     @property
     def ranges(self) -> list[tuple[int, int | None]]:
@@ -57,6 +67,19 @@ class LengthBins(BaseModel):
         """Ask for the reference's bin."""
         return {"words": list(self.ranges[self.index(count_words(reference))])}
 
+    def exact_request(self, document: str, reference: str) -> Request:
+        """Ask for the reference's very length."""
+        return {"words": [count_words(reference)] * 2}
+
+    def aim(self, request: Request) -> int:
+        """Return the length to write for: a bin's usual one, or the middle of any other range."""
+        low, high = request["words"]
+        low = 1 if low is None else low
+        usual = self.mean_lengths[self.index(low)]
+        if (low, high) in self.ranges:
+            return usual
+        return max(usual, low + OPEN_END_MARGIN) if high is None else (low + high) // 2
+
     def satisfied(self, request: Request, document: str, summary: str) -> bool:
         """Say whether the summary's length is in the range asked for."""
         return self.bins_off(request, summary) == 0
@@ -67,6 +90,12 @@ class LengthBins(BaseModel):
         length = count_words(summary)
         nearest = max(low or 0, length if high is None else min(length, high))
         return 0 if length == nearest else max(1, abs(self.index(length) - self.index(nearest)))
+
+
+def describe_range(words: Sequence[int | None]) -> str:
+    """Spell a range of lengths, as in "40-50", "24" or "64+"."""
+    low, high = words
+    return f"{low}+" if high is None else str(low) if low == high else f"{low}-{high}"
 
 
 class Controls(BaseModel):
@@ -90,8 +119,12 @@ class Controls(BaseModel):
 
     def request(self, document: str, reference: str) -> Request:
         """Return the joint request that this reference answers."""
-        parts = (control.request(document, reference) for control in self._all())
-        return {key: value for part in parts for key, value in part.items()}
+        return dict(ChainMap(*(control.request(document, reference) for control in self._all())))
+
+    def exact_request(self, document: str, reference: str) -> Request:
+        """Return the narrowest joint request that this reference answers."""
+        parts = (control.exact_request(document, reference) for control in self._all())
+        return dict(ChainMap(*parts))
 
     def satisfied(self, request: Request, document: str, summary: str) -> bool:
         """Say whether a summary satisfies every control."""

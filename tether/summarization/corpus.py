@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -86,6 +87,13 @@ def check_no_leak(splits: dict[str, list[Record]]) -> None:
                     f"{split} record {record.id!r} has the same document as {other_split} record "
                     f"{other_id!r}. Keep each document in one split."
                 )
+
+
+def at_most(limit: int | None, records: list[Record]) -> list[Record]:
+    """Keep `limit` records, in their order. A hash of the document picks them, not the seed."""
+    draws = [sha256(record.document.encode()).digest() for record in records]
+    kept = sorted(range(len(records)), key=draws.__getitem__)[:limit]
+    return [records[index] for index in sorted(kept)]
 
 
 def read_split(folder: Path, split: str) -> Iterator[Record]:

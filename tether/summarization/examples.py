@@ -1,16 +1,13 @@
 """Examples: records joined with their token ids and their requests."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from transformers import PreTrainedTokenizerBase
 
 from tether.summarization.controls import Controls, Request
 from tether.summarization.corpus import Record, read_split
-from tether.summarization.settings import ModelSettings
-from tether.summarization.tokens import TokenArray, tokenize
+from tether.summarization.tokens import TokenArray
 
 
 @dataclass(frozen=True)
@@ -21,25 +18,6 @@ class Example:
     source: np.ndarray
     target: np.ndarray
     request: Request
-
-
-def write_tokens(
-    records: Sequence[Record],
-    tokenizer: PreTrainedTokenizerBase,
-    settings: ModelSettings,
-    folder: Path,
-) -> dict[str, int]:
-    """Tokenize one split into `folder`, and count what the model's windows cut."""
-    folder.mkdir(parents=True)
-    documents = (settings.prefix + record.document for record in records)
-    summaries = (record.summaries[0] for record in records)
-    sources = tokenize(tokenizer, documents, settings.max_document_tokens)
-    targets = tokenize(tokenizer, summaries, settings.max_summary_tokens)
-    return {
-        "records": len(records),
-        "documents_cut": TokenArray.write(folder / "sources", sources),
-        "summaries_cut": TokenArray.write(folder / "targets", targets),
-    }
 
 
 def load_examples(corpus: Path, tokens: Path, split: str, controls: Controls) -> list[Example]:

@@ -60,10 +60,11 @@ class RLSettings(TrainingSettings):
     learning_rate: float = Field(default=2e-4, ge=0)
     signal_learning_rate: float = Field(default=3e-2, ge=0)
     reward: dict[str, float] = Field(default={"rouge_mean": 1.0}, min_length=1)
-    constraints: dict[str, float] = {}
+    constraints: dict[str, float] = Field(default={})
     samples: int = Field(default=4, ge=1)
     temperature: float = Field(default=1.0, gt=0)
     baseline: Baseline = "leave_one_out"
+    discount: float = Field(default=0.8, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
     kl_weight: float = Field(default=0.01, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)

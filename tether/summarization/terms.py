@@ -7,6 +7,7 @@ the checkpoint and fills the report.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import regex
@@ -15,7 +16,7 @@ from tether.errors import TetherError
 from tether.summarization.controls import Controls, Request
 from tether.summarization.metrics.rouge import rouge
 from tether.summarization.sentences import sentences
-from tether.summarization.words import words
+from tether.summarization.words import count_words, words
 
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'“]*$")
 _DANGLING_WORDS = (
@@ -23,7 +24,7 @@ _DANGLING_WORDS = (
     "that which whose while when where because if their its our is are was were can"
 )
 _DANGLING_END = regex.compile(
-    rf"(?:(?:^|\s)(?:{'|'.join(_DANGLING_WORDS.split())})|[,;:(\-])\s*\.$"
+    rf"(?:(?:^|\s)(?:{'|'.join(_DANGLING_WORDS.split())})|[,;:(\-])\s*\.?$"
 )
 
 
@@ -40,12 +41,17 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Term:
-    """A function with its description, and the range of the values that it can take."""
+    """A function with its description, and the range of the values that it can take.
+
+    `blame` may name the words, counted from 0, at which a cost arises. Training then charges it
+    there rather than to the whole summary, and learns from far fewer samples.
+    """
 
     function: Callable[[Sequence[Attempt], Controls], Sequence[float] | np.ndarray]
     description: str
     lowest: float = 0.0
     highest: float = 1.0
+    blame: Callable[[Attempt], list[int]] | None = None
 
 
 def mean_rouge(variants: tuple[str, ...], attempts: Sequence[Attempt], _: Controls) -> np.ndarray:
@@ -61,29 +67,40 @@ def length_bin_distance(attempts: Sequence[Attempt], controls: Controls) -> list
     return [bins.bins_off(attempt.request, attempt.summary) / count for attempt in attempts]
 
 
+def _word_out_of_range(attempt: Attempt) -> list[int]:
+    """Return the first word too many or, if there is none, the last word."""
+    length, high = count_words(attempt.summary), attempt.request["words"][1]
+    return [length - 1 if high is None else min(high, length - 1)]
+
+
 def trigram_repeat_share(attempts: Sequence[Attempt], _: Controls) -> list[float]:
     """Return the share of each summary's trigrams that it has used before, in any case."""
-    shares = []
-    for attempt in attempts:
-        written = words(attempt.summary.casefold())
-        trigrams = list(zip(written, written[1:], written[2:], strict=False))
-        shares.append(1 - len(set(trigrams)) / len(trigrams) if trigrams else 0.0)
-    return shares
+    return [len(_repeating_words(a)) / max(1, count_words(a.summary) - 2) for a in attempts]
+
+
+def _repeating_words(attempt: Attempt) -> list[int]:
+    """Return each word that completes a trigram for a second or later time."""
+    written = words(attempt.summary.casefold())
+    trigrams = enumerate(zip(written, written[1:], written[2:], strict=False), start=2)
+    first_use: dict[tuple[str, ...], int] = {}
+    return [last for last, trigram in trigrams if first_use.setdefault(trigram, last) != last]
 
 
 def bad_ending(attempts: Sequence[Attempt], _: Controls) -> list[float]:
     """Return 1 for each summary that is cut off, empty, or has a sentence that stops short."""
-    return [float(_ends_badly(attempt)) for attempt in attempts]
+    return [float(bool(_badly_ending_words(attempt))) for attempt in attempts]
 
 
-def _ends_badly(attempt: Attempt) -> bool:
-    if not attempt.finished or not words(attempt.summary):
-        return True
+def _badly_ending_words(attempt: Attempt) -> list[int]:
+    """Return the last word of each broken sentence. An empty summary has one, at -1."""
+    parts = sentences(attempt.summary)
+    ends = accumulate(map(count_words, parts))
+    broken = [end - 1 for part, end in zip(parts, ends, strict=True) if _DANGLING_END.search(part)]
     # Titles have no full stop, so one is due only where a reference has it.
     stop_is_due = any(map(_SENTENCE_END.search, attempt.references))
-    if stop_is_due and not _SENTENCE_END.search(attempt.summary):
-        return True
-    return any(map(_DANGLING_END.search, sentences(attempt.summary)))
+    lacks_stop = stop_is_due and not _SENTENCE_END.search(attempt.summary)
+    length = count_words(attempt.summary)
+    return [*broken, length - 1] if lacks_stop or not attempt.finished or not length else broken
 
 
 TERMS = {
@@ -95,10 +112,18 @@ TERMS = {
         partial(mean_rouge, ("rouge1", "rouge2", "rougeL")), "Mean of ROUGE-1, -2 and -L"
     ),
     "length_bin_distance": Term(
-        length_bin_distance, "Bins away from the requested length, over the number of bins"
+        length_bin_distance,
+        "Bins away from the requested length, over the number of bins",
+        blame=_word_out_of_range,
     ),
-    "trigram_repeat_share": Term(trigram_repeat_share, "Share of trigrams that are repeats"),
-    "bad_ending": Term(bad_ending, "Share of summaries that are unfinished or end broken"),
+    "trigram_repeat_share": Term(
+        trigram_repeat_share, "Share of trigrams that are repeats", blame=_repeating_words
+    ),
+    "bad_ending": Term(
+        bad_ending,
+        "Share of summaries that are unfinished or end broken",
+        blame=_badly_ending_words,
+    ),
 }
 
 

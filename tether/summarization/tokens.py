@@ -5,10 +5,18 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from transformers import PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
+from tether.summarization.corpus import Record
+from tether.summarization.settings import ModelSettings
 
 TOKEN = np.int32
 _TEXTS_PER_CALL = 1000
+
+
+def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
+    """Load the tokenizer of a folder or a hub model."""
+    return AutoTokenizer.from_pretrained(source, trust_remote_code=False)
 
 
 def tokenize(
@@ -61,3 +69,22 @@ class TokenArray:
 
     def __getitem__(self, index: int) -> np.ndarray:
         return np.asarray(self._tokens[self._offsets[index] : self._offsets[index + 1]])
+
+
+def write_tokens(
+    records: Sequence[Record],
+    tokenizer: PreTrainedTokenizerBase,
+    settings: ModelSettings,
+    folder: Path,
+) -> dict[str, int]:
+    """Tokenize one split into `folder`, and count what the model's windows cut."""
+    folder.mkdir(parents=True)
+    documents = (settings.prefix + record.document for record in records)
+    summaries = (record.summaries[0] for record in records)
+    sources = tokenize(tokenizer, documents, settings.max_document_tokens)
+    targets = tokenize(tokenizer, summaries, settings.max_summary_tokens)
+    return {
+        "records": len(records),
+        "documents_cut": TokenArray.write(folder / "sources", sources),
+        "summaries_cut": TokenArray.write(folder / "targets", targets),
+    }

@@ -55,6 +55,7 @@ class IncrementalDecoder:
         self._document_of_row = prompts.document_of_row
         self._inputs = torch.full_like(prompts.document_of_row, policy.start_token)
         self._signals = policy.start_signals(prompts)
+        self._bias = policy.causal_bias(max_tokens)
         depth = policy.model.config.num_decoder_layers
         self._layers = [PreallocatedLayer(max_tokens) for _ in range(depth)]
         self._cache = EncoderDecoderCache(Cache(layers=list(self._layers)), DynamicCache())
@@ -62,8 +63,10 @@ class IncrementalDecoder:
 
     def next_logits(self) -> Tensor:
         """Return [rows, vocabulary]. Call it once before each `append`."""
+        place = self._cache.get_seq_length()
+        bias = self._bias[:, :, place : place + 1, : place + 1].contiguous()
         hidden = self._policy.decode(
-            self._inputs, self._signals, self._documents, self._layout, self._cache
+            self._inputs, self._signals, self._documents, self._layout, bias, self._cache
         )
         return self._policy.logits(hidden)
 

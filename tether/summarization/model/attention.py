@@ -26,28 +26,23 @@ class Groups:
         self._cell_of_token[group_of_token.argsort(stable=True)] = cells.flatten().nonzero()[:, 0]
 
     def spread(self, packed: Tensor) -> Tensor:
-        """[tokens, heads, 1, size] -> [groups, heads, longest, size]."""
+        """Turn [tokens, heads, 1, size] into [groups, heads, longest, size]."""
         grid = packed.new_zeros(self.shape[0] * self.shape[1], packed.shape[1], packed.shape[3])
         grid.index_copy_(0, self._cell_of_token, packed.squeeze(2))
         return grid.unflatten(0, self.shape).transpose(1, 2)
 
     def pack(self, grid: Tensor) -> Tensor:
-        """[groups, heads, longest, size] -> [tokens, 1, heads, size]."""
+        """Turn [groups, heads, longest, size] into [tokens, 1, heads, size]."""
         return grid.transpose(1, 2).flatten(0, 1).index_select(0, self._cell_of_token)[:, None]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Which tokens belong together.
-
-    `summaries` and `causal_bias` are for teacher forcing. In generation each token is a row
-    with its own cache, and the model's own position bias applies.
-    """
+    """Which tokens belong together. In generation a token is a summary's row, with its cache."""
 
     documents: Groups
     document_mask: Tensor
     summaries: Groups | None = None
-    causal_bias: Tensor | None = None
 
 
 def grouped_attention(
@@ -76,7 +71,7 @@ def grouped_attention(
     if layout.summaries is None:
         return attend(query, key, value, position_bias).transpose(1, 2), None
     query, key, value = map(layout.summaries.spread, (query, key, value))
-    return layout.summaries.pack(attend(query, key, value, layout.causal_bias)), None
+    return layout.summaries.pack(attend(query, key, value, position_bias)), None
 
 
 AttentionInterface.register(IMPLEMENTATION, grouped_attention)

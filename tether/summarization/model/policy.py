@@ -1,6 +1,7 @@
 """The policy: a transformers T5 whose decoder also reads the signals of a request."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import chain
 from typing import Any, cast
 
@@ -17,11 +18,15 @@ from tether.summarization.model.signals import Signal, build_signals
 
 Sequences = Sequence[Sequence[int]]
 
+SIGNAL_GAIN = 0.3
+
 
 class Policy(nn.Module):
     """Gives the distribution of a summary's next token. It takes over the model it is given."""
 
-    def __init__(self, model: T5ForConditionalGeneration, tokenizer: PreTrainedTokenizerBase):
+    def __init__(
+        self, model: T5ForConditionalGeneration, tokenizer: PreTrainedTokenizerBase
+    ) -> None:
         super().__init__()
         self.model: Any = model
         self.tokenizer = tokenizer
@@ -47,7 +52,10 @@ class Policy(nn.Module):
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
         self.controls = controls
-        signals = build_signals(controls, self.tokenizer, *self.output_weight.shape)
+        vocabulary, width = self.output_weight.shape
+        # One vector goes in before each block, and one after the last.
+        size = (len(self.model.decoder.block) + 1) * width
+        signals = build_signals(controls, self.tokenizer, vocabulary, size)
         self.signals = nn.ModuleDict(signals).to(self.device)
 
     def start_signals(self, prompts: Prompts) -> list[Tensor]:
@@ -65,19 +73,26 @@ class Policy(nn.Module):
         signal_states: list[Tensor],
         documents: Tensor,
         layout: Layout,
+        position_bias: Tensor,
         cache: Cache | None = None,
     ) -> Tensor:
         """Return the hidden state after each packed input token, [tokens, width]."""
-        embedded = self.model.decoder.embed_tokens(inputs)
-        for signal, state in zip(self._signals(), signal_states, strict=True):
-            embedded = embedded + signal(state)
-        hidden: Tensor = self.model.decoder(
-            inputs_embeds=embedded[:, None],
-            encoder_hidden_states=documents,
-            cache=cache,
-            use_cache=cache is not None,
-            layout=layout,
-        ).last_hidden_state[:, 0]
+        decoder = self.model.decoder
+        hidden: Tensor = decoder.dropout(decoder.embed_tokens(inputs))[:, None]
+        pairs = zip(self._signals(), signal_states, strict=True)
+        vectors = [signal(state)[:, None] for signal, state in pairs]
+        offsets = iter(reduce(torch.add, vectors).split(hidden.shape[-1], -1) if vectors else ())
+        for block in decoder.block:
+            hidden, *_ = block(
+                _steer(hidden, next(offsets, None)),
+                position_bias=position_bias,
+                encoder_hidden_states=documents,
+                encoder_decoder_position_bias=0.0,  # T5 has none, and would allocate zeros.
+                cache=cache,
+                layout=layout,
+            )
+        hidden = decoder.final_layer_norm(_steer(hidden, next(offsets, None)))
+        hidden = decoder.dropout(hidden[:, 0])
         config = self.model.config
         return hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden
 
@@ -102,9 +117,8 @@ class Policy(nn.Module):
             documents=Groups(prompts.document_of_row[row_of_token], len(prompts.states)),
             document_mask=prompts.mask,
             summaries=Groups(row_of_token, len(summaries)),
-            causal_bias=self._causal_bias(longest),
         )
-        return self.decode(inputs[real], states, prompts.states, layout)
+        return self.decode(inputs[real], states, prompts.states, layout, self.causal_bias(longest))
 
     def pack(self, summaries: Sequences) -> Tensor:
         """Put the tokens of all summaries end to end."""
@@ -115,7 +129,8 @@ class Policy(nn.Module):
         """Count each summary's tokens."""
         return torch.tensor([len(summary) for summary in summaries], device=self.device)
 
-    def _causal_bias(self, length: int) -> Tensor:
+    def causal_bias(self, length: int) -> Tensor:
+        """Return T5's relative position bias with the future masked, [1, heads, query, key]."""
         first_attention = self.model.decoder.block[0].layer[0].SelfAttention
         bias: Tensor = first_attention.compute_bias(length, length)
         future = torch.ones(length, length, dtype=torch.bool, device=self.device).triu(1)
@@ -123,3 +138,10 @@ class Policy(nn.Module):
 
     def _signals(self) -> list[Signal]:
         return cast("list[Signal]", list(self.signals.values()))
+
+
+def _steer(hidden: Tensor, offset: Tensor | None) -> Tensor:
+    """Add a signal in units of the hidden state's own size, which grows 25-fold through T5."""
+    if offset is None:
+        return hidden
+    return hidden + SIGNAL_GAIN * hidden.square().mean(-1, keepdim=True).sqrt() * offset

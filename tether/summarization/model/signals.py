@@ -1,4 +1,4 @@
-"""Signals: learned vectors, added to the decoder's input, that tell it what was requested.
+"""Signals: learned vectors that tell each layer of the decoder what was requested.
 
 A signal is a small state machine over the tokens written so far, so the same code serves
 generation and teacher forcing. All start at zero, and leave the pretrained model as it was.
@@ -15,16 +15,14 @@ from transformers import PreTrainedTokenizerBase
 from tether.summarization.controls import Controls, LengthBins, Request
 from tether.summarization.words import count_words
 
-# T5's embeddings are this large, and a signal must compete with them within few steps.
-SCALE = 30.0
 # Centres of the countdown's radial features: one per word near the end, sparser further off.
 CENTRES = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 34, 44, 60, 90, 150)
 FARTHEST = CENTRES[-1]
-NO_LIMIT = 10**9
+VOLUME_PACE = 5.0
 
 
 class Signal(nn.Module, ABC):
-    """`forward` turns states [..., fields] into vectors [..., width]."""
+    """`forward` turns states [tokens, fields] into vectors [tokens, size]."""
 
     @abstractmethod
     def start(self, requests: Sequence[Request]) -> Tensor:
@@ -36,50 +34,55 @@ class Signal(nn.Module, ABC):
 
 
 class Countdown(Signal):
-    """Shows the words still needed to reach the range, and the words left before leaving it."""
+    """Shows, at every token, how many words are still to be written."""
 
     features: Tensor
     words_begun: Tensor
     ends_in_word: Tensor
 
-    def __init__(self, tokenizer: PreTrainedTokenizerBase, vocabulary: int, width: int) -> None:
+    def __init__(
+        self, bins: LengthBins, tokenizer: PreTrainedTokenizerBase, vocabulary: int, size: int
+    ) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(width, 2 * len(CENTRES)))
+        self.bins = bins
+        self.weight = nn.Parameter(torch.zeros(len(CENTRES), size))
+        # How loudly each feature speaks. The noisy gradients of RL can tune these few numbers
+        # long before they could tune the weights.
+        self.volume = nn.Parameter(torch.zeros(len(CENTRES)))
         self.register_buffer("features", _radial_features(), persistent=False)
         words_begun, ends_in_word = _word_tables(tokenizer, vocabulary)
         self.register_buffer("words_begun", words_begun, persistent=False)
         self.register_buffer("ends_in_word", ends_in_word, persistent=False)
 
     def start(self, requests: Sequence[Request]) -> Tensor:
-        """Return rows of (words needed, words left, whether a counted word is open)."""
-        ranges = (request["words"] for request in requests)
-        rows = [(low or 0, NO_LIMIT if high is None else high, 0) for low, high in ranges]
+        """Return rows of (words left, whether a counted word is open)."""
+        rows = [(self.bins.aim(request), 0) for request in requests]
         return torch.tensor(rows, device=self.weight.device)
 
     def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
         """Count a word down at its first letter or digit."""
-        in_word = state[:, 2]
-        left = state[:, :2] - self.words_begun[in_word, tokens, None]
-        return torch.cat([left, self.ends_in_word[in_word, tokens, None]], dim=1)
+        left, in_word = state.unbind(1)
+        begun, still_open = self.words_begun[in_word, tokens], self.ends_in_word[in_word, tokens]
+        return torch.stack([left - begun, still_open], dim=1)
 
     def forward(self, state: Tensor) -> Tensor:
-        """Project the features of both counts."""
-        features = self.features[state[..., :2].clamp(0, FARTHEST)].flatten(-2)
-        return SCALE * nn.functional.linear(features, self.weight)
+        """Project the count's features. References never overshoot, so that counts as 0 left."""
+        features = self.features[state[:, 0].clamp(0, FARTHEST)]
+        return features * (VOLUME_PACE * self.volume).exp() @ self.weight
 
 
 class BinToken(Signal):
     """Starts the summary with one token per bin, and leaves the counting to the model."""
 
-    def __init__(self, bins: LengthBins, width: int) -> None:
+    def __init__(self, bins: LengthBins, size: int) -> None:
         super().__init__()
         self.bins = bins
         # Row 0 stays zero, for every place after the first.
-        self.weight = nn.Parameter(torch.zeros(1 + len(bins.ranges), width))
+        self.weight = nn.Parameter(torch.zeros(1 + len(bins.ranges), size))
 
     def start(self, requests: Sequence[Request]) -> Tensor:
         """Return each request's row of the table."""
-        rows = [[1 + self.bins.index(request["words"][0] or 0)] for request in requests]
+        rows = [[1 + self.bins.index(self.bins.aim(request))] for request in requests]
         return torch.tensor(rows, device=self.weight.device)
 
     def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
@@ -88,17 +91,17 @@ class BinToken(Signal):
 
     def forward(self, state: Tensor) -> Tensor:
         """Look the token up."""
-        return SCALE * nn.functional.embedding(state[..., 0], self.weight, padding_idx=0)
+        return nn.functional.embedding(state[:, 0], self.weight, padding_idx=0)
 
 
 def build_signals(
-    controls: Controls, tokenizer: PreTrainedTokenizerBase, vocabulary: int, width: int
+    controls: Controls, tokenizer: PreTrainedTokenizerBase, vocabulary: int, size: int
 ) -> dict[str, Signal]:
     """Return an untrained signal for each control."""
     bins = controls.length_bin
     if bins.signal == "bin_token":
-        return {"length_bin": BinToken(bins, width)}
-    return {"length_bin": Countdown(tokenizer, vocabulary, width)}
+        return {"length_bin": BinToken(bins, size)}
+    return {"length_bin": Countdown(bins, tokenizer, vocabulary, size)}
 
 
 def _radial_features() -> Tensor:

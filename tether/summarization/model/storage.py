@@ -9,25 +9,16 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from transformers import (
-    AutoConfig,
-    AutoTokenizer,
-    PreTrainedTokenizerBase,
-    T5ForConditionalGeneration,
-)
+from transformers import AutoConfig, T5ForConditionalGeneration
 
 from tether.errors import TetherError
 from tether.summarization.controls import Controls
 from tether.summarization.model.policy import Policy
+from tether.summarization.tokens import load_tokenizer
 
 FORMAT_VERSION = 1
 MANIFEST = "tether.json"
 SIGNALS = "signals.safetensors"
-
-
-def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
-    """Load the tokenizer of a folder or a hub model."""
-    return AutoTokenizer.from_pretrained(source, trust_remote_code=False)
 
 
 def load_pretrained(source: str | Path) -> Policy:

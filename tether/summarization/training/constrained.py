@@ -1,7 +1,8 @@
 """Policy gradient under constraints (after Chan, Wang and King, 2021).
 
-It departs from the paper in three ways. The baseline covers the costs as well as the reward.
-Each request is sampled several times. An exact KL term holds the policy near its warm start.
+It departs from the paper in four ways. Each request is sampled several times. The baseline covers
+the costs as well as the reward. A cost is charged to the tokens that led to it, where its term
+can name them. An exact KL term holds the policy near its warm start.
 
 Dropout is off throughout, so the tokens are scored by the very distribution that drew them.
 """
@@ -24,7 +25,9 @@ from tether.summarization.model.chunked import chunked_loss
 from tether.summarization.model.encoder import Prompts
 from tether.summarization.model.policy import Policy, Sequences
 from tether.summarization.settings import RLSettings
-from tether.summarization.training.judge import Judge
+from tether.summarization.terms import TERMS
+from tether.summarization.training.credit import Credit
+from tether.summarization.training.judge import Judge, attempts_of
 from tether.summarization.training.task import SummarizationTask
 
 logger = logging.getLogger(__name__)
@@ -57,7 +60,9 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
             prompts = encode(self.policy, batch)
             rows = prompts.repeat(settings.samples)
             summaries = sample(self.policy, rows, self.max_tokens, settings.temperature)
-            advantages, metrics = self._advantages(batch, prompts, summaries)
+            needs_greedy = settings.baseline == "greedy"
+            greedy_summaries = greedy(self.policy, prompts, self.max_tokens) if needs_greedy else ()
+            advantages, metrics = self.advantages(batch, summaries, greedy_summaries)
             loss = self.sample_loss(batch, prompts, summaries, advantages)
             total = loss.total
             if settings.ml_weight:
@@ -72,7 +77,6 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
         """Return the policy-gradient loss of given samples, with the KL and entropy terms."""
         policy, anchor, settings = self.policy, self.anchor, self.settings
         tokens = policy.pack(summaries)
-        weights = advantages.to(policy.device).repeat_interleave(policy.lengths(summaries))
         hidden = policy.teacher_force(prompts.repeat(settings.samples), summaries)
         if anchor:
             anchor_prompts = prompts if policy.encoder.frozen else encode(anchor, batch)
@@ -85,7 +89,7 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
 
         def loss_of(logits: Tensor, chunk: slice) -> Tensor:
             log_probs = logits.log_softmax(-1)
-            losses = policy_gradient(log_probs, tokens[chunk], weights[chunk])
+            losses = policy_gradient(log_probs, tokens[chunk], advantages[chunk])
             if anchor:
                 anchored = anchor.logits(anchor_hidden[chunk] / settings.temperature)
                 divergence = kl_divergence(log_probs, anchored.log_softmax(-1))
@@ -107,26 +111,33 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
             )
         return self.lagrangian.update(metrics)
 
-    def _advantages(
-        self, batch: list[Example], prompts: Prompts, summaries: Sequences
+    def advantages(
+        self, batch: list[Example], summaries: Sequences, greedy_summaries: Sequences = ()
     ) -> tuple[Tensor, dict[str, float]]:
+        """Return how much better than its baseline each packed token fared, and the mean terms."""
         scores, metrics = self._scores(batch, summaries)
-        metrics["no_spread"] = (scores.amax(1) == scores.amin(1)).float().mean().item()
+        metrics["no_spread"] = (scores == scores[:, :1]).flatten(1).all(1).float().mean().item()
         if self.settings.baseline == "leave_one_out":
-            scores = leave_one_out(scores)
+            scores = leave_one_out(scores, dim=1)
         elif self.settings.baseline == "greedy":
-            scores = scores - self._scores(batch, greedy(self.policy, prompts, self.max_tokens))[0]
-        return scores.flatten().float(), metrics
+            scores = scores - self._scores(batch, greedy_summaries)[0]
+        real = torch.arange(self.max_tokens) < self.policy.lengths(summaries).cpu()[:, None]
+        return scores.flatten(0, 1)[real].float().to(self.policy.device), metrics
 
     def _scores(
         self, batch: list[Example], summaries: Sequences
     ) -> tuple[Tensor, dict[str, float]]:
-        """Return the Lagrangian of each summary as [examples, summaries of each], and the means."""
+        """Return the Lagrangian still to come, [examples, summaries of each, max_tokens]."""
         examples = [example for example in batch for _ in range(len(summaries) // len(batch))]
-        judged = self.judge(examples, read_outputs(self.policy, summaries))
-        costs = {name: torch.from_numpy(values) for name, values in judged.costs.items()}
-        scores = self.lagrangian.score(torch.from_numpy(judged.rewards), costs)
-        return scores.view(len(batch), -1), judged.metrics
+        attempts = attempts_of(examples, read_outputs(self.policy, summaries))
+        judged = self.judge(attempts)
+        credit = Credit(self.policy.tokenizer, attempts, summaries, self.max_tokens)
+        costs = {
+            name: credit.to_come(TERMS[name], values, self.settings.discount)
+            for name, values in judged.costs.items()
+        }
+        rewards = torch.from_numpy(judged.rewards)[:, None].expand(-1, self.max_tokens)
+        return self.lagrangian.score(rewards, costs).unflatten(0, (len(batch), -1)), judged.metrics
 
 
 def _snapshot(policy: Policy) -> Policy:

@@ -12,6 +12,14 @@ from tether.summarization.generation.writing import Output
 from tether.summarization.terms import Attempt, measure
 
 
+def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
+    """Pair each output with the example that it answers."""
+    return [
+        Attempt(e.record.document, e.record.summaries, e.request, output.text, output.finished)
+        for e, output in zip(examples, outputs, strict=True)
+    ]
+
+
 @dataclass(frozen=True)
 class Judge:
     """Holds the weighted terms of a reward, and the limited terms that are costs."""
@@ -20,12 +28,8 @@ class Judge:
     reward: Mapping[str, float]
     limits: Mapping[str, float]
 
-    def __call__(self, examples: Sequence[Example], outputs: Sequence[Output]) -> Validation:
-        """Measure each output against its example."""
-        attempts = [
-            Attempt(e.record.document, e.record.summaries, e.request, output.text, output.finished)
-            for e, output in zip(examples, outputs, strict=True)
-        ]
+    def __call__(self, attempts: Sequence[Attempt]) -> Validation:
+        """Measure each attempt."""
         values = measure([*self.reward, *self.limits], attempts, self.controls)
         satisfied = [self.controls.satisfied(a.request, a.document, a.summary) for a in attempts]
         return Validation(
@@ -34,6 +38,6 @@ class Judge:
             limits=self.limits,
             extras={
                 "satisfied": float(np.mean(satisfied)),
-                "unfinished": float(np.mean([not output.finished for output in outputs])),
+                "unfinished": float(np.mean([not attempt.finished for attempt in attempts])),
             },
         )

@@ -17,7 +17,7 @@ from tether.summarization.model.encoder import Prompts
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import TrainingSettings
 from tether.summarization.tokens import detokenize
-from tether.summarization.training.judge import Judge
+from tether.summarization.training.judge import Judge, attempts_of
 
 SettingsType = TypeVar("SettingsType", bound=TrainingSettings)
 
@@ -62,7 +62,7 @@ class SummarizationTask(Task[list[Example]], Generic[SettingsType]):
     def validate(self) -> Validation:
         """Judge the real greedy decoder, unaided."""
         outputs = write_summaries(self.policy, self.validation, self.max_tokens)
-        return self.judge(self.validation, outputs)
+        return self.judge(attempts_of(self.validation, outputs))
 
     def reference_loss(self, prompts: Prompts, batch: Sequence[Example]) -> tuple[Tensor, int]:
         """Return the summed negative log-likelihood of the references, and their token count."""
@@ -70,7 +70,7 @@ class SummarizationTask(Task[list[Example]], Generic[SettingsType]):
         # A target may have been cut, so the request is taken from what is really trained on.
         texts = detokenize(self.policy.tokenizer, summaries)
         requests = [
-            self.controls.request(example.record.document, text)
+            self.controls.exact_request(example.record.document, text)
             for example, text in zip(batch, texts, strict=True)
         ]
         hidden = self.policy.teacher_force(replace(prompts, requests=requests), summaries)

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+# DVC runs the stages with whichever `python` it finds first.
+IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
+INSTALLED := .venv/installed
+
+.PHONY: run test lint bench install
+
+run: $(INSTALLED)
+	$(IN_VENV) dvc repro
+
+test: $(INSTALLED)
+	$(IN_VENV) pytest
+
+lint: $(INSTALLED)
+	$(IN_VENV) ruff check
+	$(IN_VENV) ruff format --check
+	$(IN_VENV) mypy
+
+bench: $(INSTALLED)
+	$(IN_VENV) python -m benchmarks.rl_step
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tether needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --constraint constraints.txt --editable ".[pipeline,dev]"
+	touch $@

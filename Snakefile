@@ -1,0 +1,17 @@
+"""Runs the jobs that dvc.yaml states, one rule each. stages/markers.py explains the markers."""
+
+import sys
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+sys.path.insert(0, workflow.basedir)
+
+
+include: "workflow/jobs.smk"
+
+
+rule eval_all:
+    default_target: True
+    input:
+        [marker(job) for job in graph.jobs if job.name in ("check", "report")],

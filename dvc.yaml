@@ -1,0 +1,328 @@
+# The one statement of the pipeline: the Snakefile and the stages read it too.
+# Each stage lists its inputs, then the code that it imports, and owns a folder in work/done.
+stages:
+  check:
+    cmd: python -m stages.check
+    meta: {gate: true} # runs first, but is no reason to run anything again
+    params:
+      - params.yaml:
+    deps:
+      - stages/check.py
+      - stages/paths.py
+      - tether/rl/settings.py
+      - tether/summarization/controls.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/terms.py
+      - tether/summarization/words.py
+    outs:
+      - work/checked
+      - work/done/check
+
+  aclsum:
+    cmd: python -m stages.aclsum
+    deps:
+      - work/checked
+      - stages/aclsum.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/aclsum.py
+      - tether/summarization/corpus.py
+      - tether/summarization/settings.py
+      - tether/summarization/words.py
+    outs:
+      - work/aclsum
+      - work/done/aclsum
+
+  ingest:
+    cmd: python -m stages.ingest
+    params: [data]
+    deps:
+      - work/checked
+      - ${data.path}
+      - stages/ingest.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/corpus.py
+      - tether/summarization/settings.py
+      - tether/summarization/words.py
+    outs:
+      - work/corpus
+      - work/done/ingest
+
+  base:
+    cmd: python -m stages.base
+    meta: {all_cores: true}
+    params: [model.name]
+    deps:
+      - work/checked
+      - stages/base.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/model/attention.py
+      - tether/summarization/model/encoder.py
+      - tether/summarization/model/linear.py
+      - tether/summarization/model/policy.py
+      - tether/summarization/model/signals.py
+      - tether/summarization/model/storage.py
+      - tether/summarization/settings.py
+      - tether/summarization/tokens.py
+      - tether/summarization/words.py
+    outs:
+      - results/models/base
+      - work/done/base
+
+  tokenize:
+    cmd: python -m stages.tokenize
+    meta: {all_cores: true}
+    params: [model]
+    deps:
+      - work/corpus
+      - results/models/base
+      - stages/paths.py
+      - stages/tokenize.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/corpus.py
+      - tether/summarization/settings.py
+      - tether/summarization/tokens.py
+      - tether/summarization/words.py
+    outs:
+      - work/tokens
+      - work/done/tokenize
+
+  bins:
+    cmd: python -m stages.bins
+    params: [control]
+    deps:
+      - work/corpus/train.jsonl
+      - stages/bins.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/settings.py
+      - tether/summarization/words.py
+    outs:
+      - work/controls.json
+      - work/done/bins
+
+  train_ml:
+    cmd: python -m stages.train_ml
+    meta: {all_cores: true}
+    params: [seed, model, ml]
+    deps:
+      - results/models/base
+      - work/controls.json
+      - work/corpus/train.jsonl
+      - work/corpus/validation.jsonl
+      - work/tokens/train
+      - work/tokens/validation
+      - stages/paths.py
+      - stages/train_ml.py
+      - stages/training.py
+      - tether/jsonl.py
+      - tether/rl/batches.py
+      - tether/rl/logs.py
+      - tether/rl/loop.py
+      - tether/rl/settings.py
+      - tether/rl/validation.py
+      - tether/runtime.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/examples.py
+      - tether/summarization/generation
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/model
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/terms.py
+      - tether/summarization/tokens.py
+      - tether/summarization/training/judge.py
+      - tether/summarization/training/supervised.py
+      - tether/summarization/training/task.py
+      - tether/summarization/words.py
+    outs:
+      - results/models/ml
+      - work/history/ml.json
+      - work/done/train_ml
+
+  train_rl:
+    cmd: python -m stages.train_rl
+    meta: {all_cores: true}
+    params: [seed, model, rl]
+    deps:
+      - results/models/ml
+      - work/controls.json
+      - work/corpus/train.jsonl
+      - work/corpus/validation.jsonl
+      - work/tokens/train
+      - work/tokens/validation
+      - stages/paths.py
+      - stages/train_rl.py
+      - stages/training.py
+      - tether/jsonl.py
+      - tether/rl
+      - tether/runtime.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/examples.py
+      - tether/summarization/generation
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/model
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/terms.py
+      - tether/summarization/tokens.py
+      - tether/summarization/training/constrained.py
+      - tether/summarization/training/judge.py
+      - tether/summarization/training/task.py
+      - tether/summarization/words.py
+    outs:
+      - results/models/rl
+      - work/history/rl.json
+      - work/done/train_rl
+
+  decode_greedy:
+    foreach: [base, ml, rl]
+    do:
+      cmd: python -m stages.decode ${item} greedy
+      meta: {all_cores: true}
+      params: [model]
+      deps: &decode_deps
+        - results/models/${item}
+        - work/controls.json
+        - work/corpus/test.jsonl
+        - work/tokens/test
+        - stages/decode.py
+        - stages/paths.py
+        - tether/jsonl.py
+        - tether/rl/settings.py
+        - tether/runtime.py
+        - tether/summarization/answers.py
+        - tether/summarization/controls.py
+        - tether/summarization/corpus.py
+        - tether/summarization/examples.py
+        - tether/summarization/generation
+        - tether/summarization/model/attention.py
+        - tether/summarization/model/encoder.py
+        - tether/summarization/model/linear.py
+        - tether/summarization/model/policy.py
+        - tether/summarization/model/signals.py
+        - tether/summarization/model/storage.py
+        - tether/summarization/settings.py
+        - tether/summarization/tokens.py
+        - tether/summarization/words.py
+      outs:
+        - results/summaries/${item}-greedy.jsonl
+        - work/done/decode_greedy_${item}
+
+  decode_beam:
+    foreach: [base, ml, rl]
+    do:
+      cmd: python -m stages.decode ${item} beam
+      meta: {all_cores: true}
+      params: [model, decode]
+      deps: *decode_deps
+      outs:
+        - results/summaries/${item}-beam.jsonl
+        - work/done/decode_beam_${item}
+
+  score:
+    cmd: python -m stages.score
+    meta: {all_cores: true}
+    params:
+      - params.yaml: # every other section reaches this stage anyway, and `score` is optional
+    deps:
+      - results/summaries/base-greedy.jsonl
+      - results/summaries/base-beam.jsonl
+      - results/summaries/ml-greedy.jsonl
+      - results/summaries/ml-beam.jsonl
+      - results/summaries/rl-greedy.jsonl
+      - results/summaries/rl-beam.jsonl
+      - work/controls.json
+      - work/corpus/test.jsonl
+      - stages/paths.py
+      - stages/score.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/runtime.py
+      - tether/summarization/answers.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/bertscore.py
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/scoring.py
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/terms.py
+      - tether/summarization/words.py
+    outs:
+      - results/scores
+      - results/signature.json: {cache: false}
+      - work/done/score
+    metrics:
+      - results/metrics.json: {cache: false}
+
+  report:
+    cmd: python -m stages.report
+    params:
+      - params.yaml:
+    deps:
+      - results/summaries/base-greedy.jsonl
+      - results/summaries/base-beam.jsonl
+      - results/summaries/ml-greedy.jsonl
+      - results/summaries/ml-beam.jsonl
+      - results/summaries/rl-greedy.jsonl
+      - results/summaries/rl-beam.jsonl
+      - results/metrics.json
+      - results/scores
+      - results/signature.json
+      - work/controls.json
+      - work/corpus/test.jsonl
+      - work/history/ml.json
+      - work/history/rl.json
+      - work/tokens/counts.json
+      - stages/paths.py
+      - stages/report.py
+      - tether/jsonl.py
+      - tether/report
+      - tether/rl/settings.py
+      - tether/rl/validation.py
+      - tether/summarization/answers.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/report.py
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/terms.py
+      - tether/summarization/words.py
+    outs:
+      - results/report.html
+      - results/plots
+      - results/curves: {cache: false}
+      - work/done/report
+
+plots:
+  - ML loss:
+      x: step
+      y: {results/curves/ml-training.csv: loss}
+  - RL reward on samples:
+      x: step
+      y: {results/curves/rl-training.csv: reward}
+  - RL reward on validation:
+      x: step
+      y: {results/curves/rl-validation.csv: reward}
+  - RL requests satisfied on validation:
+      x: step
+      y: {results/curves/rl-validation.csv: satisfied}

@@ -1,0 +1,32 @@
+# Every key, with its default, is in docs/settings.md.
+seed: 0
+
+data:
+  path: work/aclsum        # a folder of {train,validation,test}.jsonl[.gz]; this one is ACLSum
+
+model:
+  name: google-t5/t5-small
+  max_summary_tokens: 128
+
+control:
+  length_bin:
+    bins: 10               # edges are quantiles of the training references' lengths
+    signal: countdown      # or bin_token
+
+ml:                        # supervised warm start
+  steps: 100
+
+rl:                        # constrained policy gradient
+  steps: 100
+  reward:                  # weighted sum of named terms
+    rouge_mean: 1.0
+  constraints:             # the mean of each term stays at or under its limit
+    length_bin_distance: 0.015   # with 10 bins, at least 85% land in the one requested
+    trigram_repeat_share: 0.02
+    bad_ending: 0.02
+
+decode:
+  beam_size: 5
+
+score:
+  bertscore_model: distilbert/distilbert-base-uncased

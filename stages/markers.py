@@ -1,0 +1,82 @@
+"""Markers: how Snakemake knows what is up to date, whichever runner made it.
+
+Left to itself, Snakemake trusts file times and its own last run, and so accepts what DVC wrote
+under other settings, or left half-written. Here it sees only each job's marker, a file that
+the stage writes last of all:
+
+- its *name* hashes the settings, code and data of the job and of all jobs before it, and so is
+  known before anything has run;
+- its *text* hashes what the job really read and wrote, and so exposes any later change.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from stages.graph import Graph, Job
+
+
+class Markers:
+    """The markers of a graph, for the files as they are now."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._names: dict[str, str] = {}
+        self._digests: dict[Path, str] = {}
+
+    def path(self, job: Job) -> Path:
+        """Return the marker that this job has once it is up to date."""
+        if job.name not in self._names:
+            before = [self.path(other).name for other in self.causes(job)]
+            sources = self._contents(self._graph.sources(job))
+            self._names[job.name] = _hash(job.command, job.params, sources, before)[:16]
+        return job.marker_folder / f"{self._names[job.name]}.done"
+
+    def causes(self, job: Job) -> list[Job]:
+        """Return the jobs that shape this job's inputs. A gate only has to pass first."""
+        return [other for other in self._graph.upstream(job) if not other.meta.get("gate")]
+
+    def reads(self, job: Job) -> str:
+        """Hash the job's settings and inputs."""
+        return _hash(job.command, job.params, self._contents(job.inputs))
+
+    def proof(self, job: Job, reads: str) -> str:
+        """Return the marker's text: the hash of `reads` with the outputs as they are now."""
+        return _hash(reads, self._contents(job.outputs))
+
+    def forget(self) -> None:
+        """Drop the remembered hashes of files, after a job has written some."""
+        self._digests.clear()
+
+    def reconcile(self) -> None:
+        """Remove markers that the files belie, and date the others in the order of the graph."""
+        for job in self._graph.jobs:
+            marker = self.path(job)
+            if not marker.exists():
+                continue
+            if marker.read_text() != self.proof(job, self.reads(job)):
+                marker.unlink()
+                continue
+            # DVC restores files from its cache in any order, which Snakemake would take for news.
+            earlier = [path for path in map(self.path, self.causes(job)) if path.exists()]
+            if any(path.stat().st_mtime > marker.stat().st_mtime for path in earlier):
+                marker.touch()
+
+    def _contents(self, paths: Iterable[Path]) -> dict[str, str]:
+        return {file.as_posix(): self._digest(file) for path in paths for file in _files(path)}
+
+    def _digest(self, file: Path) -> str:
+        if file not in self._digests:
+            with file.open("rb") as stream:
+                self._digests[file] = hashlib.file_digest(stream, "sha256").hexdigest()
+        return self._digests[file]
+
+
+def _files(path: Path) -> list[Path]:
+    candidates = path.rglob("*") if path.is_dir() else [path]
+    return [file for file in candidates if file.is_file() and "__pycache__" not in file.parts]
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

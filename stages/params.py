@@ -1,0 +1,28 @@
+"""Reading params.yaml."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from tether.errors import TetherError, explain
+from tether.summarization.settings import Params
+
+PARAMS = Path("params.yaml")
+
+
+def read_yaml(path: Path) -> Any:
+    """Read YAML 1.2, as DVC does. To PyYAML, `1e-05` would be a string and `no` a boolean."""
+    try:
+        return YAML(typ="safe", pure=True).load(path)
+    except (OSError, YAMLError) as error:
+        raise TetherError(f"Cannot read {path}: {error}") from error
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    """Read the settings, or say which of them are wrong."""
+    try:
+        return Params.model_validate(read_yaml(path))
+    except ValidationError as error:
+        raise TetherError(f"{path}: {explain(error)}") from error

@@ -1,0 +1,30 @@
+"""Where the stages keep their files. Paths are relative, so a copy of the project uses its own."""
+
+from pathlib import Path
+
+CHECKED = Path("work/checked")
+ACLSUM = Path("work/aclsum")
+CORPUS = Path("work/corpus")
+TOKENS = Path("work/tokens")
+TOKEN_COUNTS = TOKENS / "counts.json"
+CONTROLS = Path("work/controls.json")
+HISTORY = Path("work/history")
+LOGS = Path("logs")
+
+MODELS = Path("results/models")
+SUMMARIES = Path("results/summaries")
+SCORES = Path("results/scores")
+METRICS = Path("results/metrics.json")
+SIGNATURE = Path("results/signature.json")
+CURVES = Path("results/curves")
+PLOTS = Path("results/plots")
+REPORT = Path("results/report.html")
+
+SYSTEMS = ("base", "ml", "rl")
+DECODERS = ("greedy", "beam")
+RUNS = [(system, decoder) for system in SYSTEMS for decoder in DECODERS]
+
+
+def run_file(folder: Path, system: str, decoder: str) -> Path:
+    """Return the file of one system under one decoder."""
+    return folder / f"{system}-{decoder}.jsonl"

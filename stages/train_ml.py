@@ -1,0 +1,15 @@
+"""Warm-start the model on the references."""
+
+from stages.runner import run
+from stages.training import train
+from tether.summarization.settings import Params
+from tether.summarization.training.supervised import SupervisedTask
+
+
+def main(params: Params) -> None:
+    """Make the system `ml` from `base`."""
+    train(SupervisedTask, "base", params.ml, params)
+
+
+if __name__ == "__main__":
+    run(main)

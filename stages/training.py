@@ -1,0 +1,36 @@
+"""What the two training stages share."""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from stages import paths
+from tether.rl.loop import Trainer
+from tether.runtime import prepare_device
+from tether.summarization.controls import Controls
+from tether.summarization.examples import load_examples
+from tether.summarization.model.storage import load_policy, save_policy
+from tether.summarization.settings import Params, TrainingSettings
+from tether.summarization.training.task import SummarizationTask
+
+
+def train(
+    kind: type[SummarizationTask[Any]], start: str, settings: TrainingSettings, params: Params
+) -> None:
+    """Train the system `start` further, and save the model and its history under a new name."""
+    controls = Controls.load(paths.CONTROLS)
+    policy = load_policy(paths.MODELS / start).to(prepare_device())
+    if policy.controls is None:
+        policy.add_controls(controls)
+    examples, validation = (
+        load_examples(paths.CORPUS, paths.TOKENS, split, controls)
+        for split in ("train", "validation")
+    )
+    task = kind(
+        policy, examples, validation, settings, params.model.max_summary_tokens, params.seed
+    )
+    log_folder = paths.LOGS / task.name / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}"
+    history = Trainer(task, settings, params.seed).run(log_folder)
+    save_policy(policy, paths.MODELS / task.name)
+    (paths.HISTORY / f"{task.name}.json").write_text(json.dumps(asdict(history)) + "\n")

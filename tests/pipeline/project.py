@@ -1,0 +1,67 @@
+"""A copy of the project in a folder of its own, driven as a user would drive it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from tests.pipeline.imports import ROOT
+
+FOLDERS = ["stages", "tether", "workflow"]
+FILES = ["params.yaml", "dvc.yaml", "Snakefile", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / ".dvc").mkdir(parents=True)
+        for name in FOLDERS:
+            shutil.copytree(ROOT / name, folder / name)
+        for name in [*FILES, ".gitignore"]:
+            shutil.copy(ROOT / name, folder / name)
+        self.run("git", "init")
+
+    def __truediv__(self, path):
+        return self.folder / path
+
+    def run(self, *command, succeeds=True, **variables):
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        identity = {
+            f"GIT_{role}_{field}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for field, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
+        }
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=os.environ | identity | {"PATH": path} | variables,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    def dvc(self, **options):
+        """Return the stages that DVC ran."""
+        return re.findall(r"Running stage '(.+)'", self.run("dvc", "repro", **options))
+
+    def snakemake(self, *arguments, **options):
+        """Return the jobs that Snakemake started."""
+        log = self.run("snakemake", "--cores", "8", "eval_all", *arguments, **options)
+        return [name for name in re.findall(r"rule (\w+):", log) if name != "eval_all"]
+
+    def set(self, **sections):
+        yaml = YAML()
+        params = yaml.load(self / "params.yaml")
+        for name, changes in sections.items():
+            params.setdefault(name, {}).update(changes)
+        yaml.dump(params, self / "params.yaml")
+
+    def commit(self):
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--message", "Run")

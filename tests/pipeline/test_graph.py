@@ -1,0 +1,60 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from dvc.repo import Repo
+
+from stages.graph import Graph
+from stages.params import PARAMS, read_yaml
+from tests.pipeline.imports import ROOT, code_used_by, imported_names
+from tests.pipeline.project import Project
+
+
+@pytest.fixture
+def graph(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    return Graph(read_yaml(PARAMS))
+
+
+def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
+    monkeypatch.chdir(Project(tmp_path).folder)
+    with Repo() as repo:
+        theirs = {
+            stage.cmd: (
+                {Path(dep.def_path) for dep in stage.deps} - {PARAMS},
+                {Path(out.def_path) for out in stage.outs},
+                {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)},
+            )
+            for stage in repo.index.stages
+        }
+    assert theirs == {
+        job.command: (set(job.inputs), {*job.outputs, job.marker_folder}, set(job.params))
+        for job in graph.jobs
+    }
+
+
+def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
+    for job in graph.jobs:
+        files = (f for path in graph.sources(job) for f in [path, *path.rglob("*")])
+        listed = {f.as_posix() for f in files if f.suffix == ".py" and f.name != "__init__.py"}
+        assert listed == code_used_by(job.command.split()[2].replace(".", "/") + ".py"), job.name
+
+
+def test_imports_point_one_way():
+    for file in (ROOT / "tether").rglob("*.py"):
+        banned = ["stages", "dvc", "snakemake"]
+        if "summarization" not in file.relative_to(ROOT).parts:
+            banned.append("tether.summarization")
+        assert not [name for name in imported_names(file) if name.startswith(tuple(banned))], file
+
+
+def test_the_light_stages_start_without_torch():
+    stages = ", ".join(f"stages.{name}" for name in ("check", "aclsum", "ingest", "bins", "report"))
+    code = f"import sys, {stages}; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+
+
+def test_dvc_does_not_phone_home():
+    with Repo(str(ROOT)) as repo:
+        assert repo.config["core"]["analytics"] is repo.config["core"]["check_update"] is False

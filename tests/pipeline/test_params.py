@@ -1,0 +1,81 @@
+import re
+
+import pytest
+from pydantic import BaseModel
+
+from stages.params import load_params
+from tests.pipeline.imports import ROOT
+from tests.pipeline.project import Project
+from tether.errors import TetherError
+from tether.summarization.settings import Params
+
+MINIMAL = """
+seed: 0
+data: {path: data/tickets}
+model: {name: google-t5/t5-small}
+control: {length_bin: {bins: 10}}
+ml: {steps: 300}
+rl: {steps: 100, reward: {rouge_mean: 1}, constraints: {length_bin_distance: 0.015}}
+decode: {beam_size: 5}
+"""
+
+
+def load(tmp_path, old="", new=""):
+    (tmp_path / "params.yaml").write_text(MINIMAL.replace(old, new))
+    return load_params(tmp_path / "params.yaml")
+
+
+def test_yaml_is_read_as_dvc_writes_it(tmp_path):
+    assert load(tmp_path, "300", "300, learning_rate: 1e-05").ml.learning_rate == 0.00001
+    assert load(tmp_path, "data/tickets", "no").data.path == "no"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("beam_size", "beams", "decode.beams: unknown key"),
+        ("decode:", "decoder:", "decode: missing; decoder: unknown key"),
+        ("300", "many", r"ml.steps: Input should be a valid integer \(found 'many'\)"),
+        ("300", "true", "ml.steps: Input should be a valid integer"),
+        ("bins: 10", "bins: 0", "control.length_bin.bins: .* greater than or equal to 1"),
+        ("bins: 10", "signal: token", "control.length_bin.signal: .*'countdown' or 'bin_token'"),
+        ("0.015", ".nan", "rl.constraints.length_bin_distance: .* finite"),
+        ("steps: 100", "steps: 100, samples: 1", "rl: samples must be at least 2"),
+        ("{steps: 300}", "300", "ml: should hold keys with values"),
+        ("seed: 0", "seed: 0\nseed: 1", 'duplicate key "seed"'),
+        ("seed: 0", "seed: [0", "line 2"),
+        (MINIMAL, "", "should hold keys with values"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, old, new, message):
+    with pytest.raises(TetherError, match=message):
+        load(tmp_path, old, new)
+
+
+@pytest.mark.parametrize("runner", [("dvc", "repro"), ("snakemake", "--cores", "2", "eval_all")])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"decoed": {"beam_size": 2}}, "decoed: unknown key"),
+        ({"rl": {"constraints": {"bad_ending": -1}}}, "rl.constraints.bad_ending: a limit of -1"),
+        ({"data": {"path": "data/absent"}}, "data.path: data/absent does not exist"),
+    ],
+)
+def test_both_runners_refuse_before_any_work(tmp_path, runner, change, message):
+    project = Project(tmp_path)
+    project.set(**change)
+    log = project.run(*runner, succeeds=False)
+    assert message in log
+    assert "Traceback" not in log
+    assert not (project / "results").exists()
+    assert not (project / "work/aclsum").exists()
+
+
+def test_every_setting_is_documented():
+    def names(model):
+        for name, field in model.model_fields.items():
+            nested = isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
+            yield from names(field.annotation) if nested else [name]
+
+    documented = re.findall(r"(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"))
+    assert set(names(Params)) <= set(documented)

@@ -1,0 +1,63 @@
+import pytest
+import torch
+
+from tests import toys
+from tether.rl.settings import MultiplierSettings
+from tether.summarization.corpus import Record
+from tether.summarization.settings import RLSettings
+from tether.summarization.terms import TERMS, Attempt, measure
+from tether.summarization.training.constrained import ConstrainedTask
+from tether.summarization.training.credit import Credit
+
+
+def charges(term, text, discount=0.0):
+    """Return the cost ahead of each token that has any, by place."""
+    tokens = toys.tokenizer().encode(text)
+    attempts = [Attempt("", ["Cats sleep."], {"words": [4, 6]}, text)]
+    values = measure([term], attempts, toys.controls())[term]
+    credit = Credit(toys.tokenizer(), attempts, [tokens], len(tokens))
+    [to_come] = credit.to_come(TERMS[term], values, discount).tolist()
+    return {place: value for place, value in enumerate(to_come) if value}
+
+
+@pytest.mark.parametrize(
+    ("term", "text", "expected"),
+    [
+        ("length_bin_distance", "cats " * 5, {}),
+        ("length_bin_distance", "cats " * 9, {6: 1 / 3}),
+        ("length_bin_distance", "cats sleep.", {3: 1 / 3}),
+        ("length_bin_distance", "", {0: 1 / 3}),
+        ("trigram_repeat_share", "cats sleep now cats sleep now cats bark", {5: 1 / 6, 6: 1 / 6}),
+        ("trigram_repeat_share", "catsx catsx catsx catsx now", {7: 1 / 3}),
+        ("bad_ending", "cats sleep", {2: 1}),
+        ("bad_ending", "cats in. dogs bark.", {4: 1}),
+        ("rouge_1", "cats bark", {0: 0.5, 1: 0.5, 2: 0.5}),
+    ],
+)
+def test_a_cost_falls_on_the_last_token_of_each_word_it_blames(term, text, expected):
+    assert charges(term, text) == pytest.approx(expected)
+
+
+def test_earlier_tokens_get_a_discounted_share_and_later_ones_none():
+    expected = {place: 0.5 ** (6 - place) / 3 for place in range(7)}
+    assert charges("length_bin_distance", "cats " * 9, discount=0.5) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("baseline", ["leave_one_out", "greedy"])
+def test_the_baseline_covers_reward_and_costs_place_by_place(baseline):
+    settings = RLSettings(
+        steps=1,
+        reward={"rouge_1": 1.0},
+        constraints={"bad_ending": 0.1},
+        baseline=baseline,
+        discount=0.5,
+        multipliers=MultiplierSettings(initial=3.0),
+    )
+    batch = toys.examples_of([Record(id="", document="cats", summaries=["cats sleep."])])
+    task = ConstrainedTask(toys.policy(), batch, [], settings, max_tokens=8, seed=0)
+    good, bad = (toys.tokenizer().encode(text) for text in ("cats sleep.", "cats bark"))
+    advantages, _ = task.advantages(batch, [good, bad], [good])
+
+    gap = (0.5 + 3 * torch.tensor([0.25, 0.5, 1.0, 0.0])) / (1 + 3)
+    of_good = gap if baseline == "leave_one_out" else torch.zeros(4)
+    torch.testing.assert_close(advantages, torch.cat([of_good, -gap[:3]]))

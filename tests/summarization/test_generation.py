@@ -1,0 +1,164 @@
+"""The tuned engine against transformers' own `generate` and forward pass."""
+
+import itertools
+import math
+from collections import Counter
+
+import pytest
+import torch
+from scipy.stats import chisquare
+from transformers import T5ForConditionalGeneration
+
+from tests import toys
+from tether.summarization.aclsum import aclsum_rows
+from tether.summarization.corpus import Record
+from tether.summarization.generation import writing
+from tether.summarization.generation.beam import beam_search
+from tether.summarization.generation.decoder import IncrementalDecoder
+from tether.summarization.generation.sampling import draw, greedy, sample
+from tether.summarization.generation.writing import encode, read_outputs, write_summaries
+from tether.summarization.model.storage import load_pretrained
+
+
+def ending_model(seed, **overrides):
+    """A model whose searches end at many different lengths."""
+    model = toys.stock_model(seed, **overrides)
+    written = itertools.chain(*toys.stock_generate(model, toys.examples(12), 12))
+    frequent = Counter(written).most_common(3)[-1][0]
+    with torch.no_grad():
+        model.shared.weight[[toys.END, frequent]] = model.shared.weight[[frequent, toys.END]]
+    return model
+
+
+ARCHITECTURES = [{}, {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}]
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_greedy_equals_transformers(architecture):
+    examples = toys.examples(12) + toys.examples(3)
+    lengths = set()
+    for seed in range(4):
+        model = ending_model(seed, **architecture)
+        policy = toys.policy(model)
+        ours = greedy(policy, encode(policy, examples), 20)
+        assert ours == toys.stock_generate(model, examples, 20)
+        lengths |= set(map(len, ours))
+    assert len(lengths) > 5
+
+
+@pytest.mark.parametrize(("beam_size", "penalty"), [(2, 1.0), (5, 1.0), (3, 0.0), (4, 2.0)])
+def test_beam_search_equals_transformers(beam_size, penalty):
+    examples = toys.examples(10) + toys.examples(2)
+    lengths = set()
+    for seed in range(4):
+        model = ending_model(seed)
+        policy = toys.policy(model)
+        ours = beam_search(policy, encode(policy, examples), 16, beam_size, penalty)
+        options = {"num_beams": beam_size, "length_penalty": penalty}
+        assert ours == toys.stock_generate(model, examples, 16, **options)
+        lengths |= set(map(len, ours))
+    assert len(lengths) > 2
+
+
+@pytest.mark.parametrize("beam_size", [1, 4])
+def test_real_t5_equals_transformers(beam_size):
+    policy = load_pretrained("google-t5/t5-small")
+    stock = T5ForConditionalGeneration.from_pretrained("google-t5/t5-small")
+    rows = list(aclsum_rows("validation"))[:21:7]
+    records = [Record(id="", document="summarize: " + r.document, summaries=["x"]) for r in rows]
+    examples = toys.examples_of(records, policy.tokenizer)
+    expected = toys.stock_generate(stock, examples, 60, num_beams=beam_size)
+    assert write_summaries(policy, examples, 60, beam_size) == read_outputs(policy, expected)
+
+
+@pytest.mark.parametrize("signal", ["countdown", "bin_token"])
+def test_a_beam_that_drops_nothing_finds_the_likeliest_summary(signal):
+    """Signals have no stock twin, so brute force checks that they follow their beams."""
+    policy = toys.policy(signal=signal, trained_signal=True)
+    vocabulary = range(len(policy.tokenizer))
+    others = [token for token in vocabulary if token != toys.END]
+    everything = [[toys.END], *map(list, itertools.product(others, vocabulary))]
+    for example in toys.examples(3):
+        prompts = encode(policy, [example])
+        hidden = policy.teacher_force(prompts.repeat(len(everything)), everything)
+        chosen = policy.logits(hidden).log_softmax(-1).gather(1, policy.pack(everything)[:, None])
+        means = torch.stack([part.mean() for part in chosen.split(list(map(len, everything)))])
+        assert beam_search(policy, prompts, 2, len(vocabulary)) == [everything[means.argmax()]]
+
+
+@pytest.mark.parametrize("signal", ["countdown", "bin_token"])
+@torch.no_grad()
+def test_stepping_equals_teacher_forcing_as_rows_move_and_finish(signal):
+    policy = toys.policy(signal=signal, trained_signal=True)
+    examples = toys.examples(6)
+    decoder = IncrementalDecoder(policy, encode(policy, examples), 8)
+    written = [[] for _ in examples]
+    torch.manual_seed(0)
+    for rows in ([0, 1, 2, 3, 4, 5], [5, 0, 0, 3, 2, 2], [1, 2, 4, 0], [3, 3, 2], [0, 1, 2], [2]):
+        logits = decoder.next_logits()
+        forced = [[*tokens, 0] for tokens in written]
+        hidden = policy.teacher_force(encode(policy, examples), forced)
+        last = policy.logits(hidden).unflatten(0, (len(forced), -1))[:, -1]
+        torch.testing.assert_close(logits, last, atol=1e-4, rtol=0)
+
+        tokens = draw(logits[rows])
+        decoder.append(tokens, torch.tensor(rows))
+        written = [[*written[row], int(token)] for row, token in zip(rows, tokens, strict=True)]
+        examples = [examples[row] for row in rows]
+
+
+def test_sampling_is_not_cut_to_the_top_50():
+    torch.manual_seed(0)
+    policy = toys.policy(toys.stock_model(vocab_size=100))
+    policy.output_weight.data.zero_()
+    prompts = encode(policy, toys.examples(1)).repeat(3000)
+    summaries = sample(policy, prompts, 1)
+    assert {tokens[0] for tokens in summaries} == set(range(100))
+    log_probs = policy.logits(policy.teacher_force(prompts, summaries)).log_softmax(-1)
+    assert log_probs.unique().tolist() == pytest.approx([-4.605], abs=1e-3)
+
+
+def test_samples_follow_the_stock_distribution_at_their_temperature():
+    model, examples = toys.stock_model(), toys.examples(1)
+    policy = toys.policy(model)
+    summaries = sample(policy, encode(policy, examples).repeat(20_000), 1, temperature=2.0)
+    counts = torch.tensor(summaries).flatten().bincount(minlength=len(policy.tokenizer))
+    expected = toys.stock_log_probs(model, examples, [[0]], 2.0)[0].detach().double().softmax(0)
+    assert chisquare(counts, 20_000 * expected).pvalue > 0.001
+    assert [toys.END] in summaries, "a rollout may stop at once"
+
+
+def test_an_impossible_token_is_never_drawn():
+    logits = torch.tensor([-math.inf, 0.0, -math.inf, 0.0, -math.inf]).expand(5000, -1)
+    assert set(draw(logits).tolist()) == {1, 3}
+
+
+@pytest.mark.parametrize("pad_is_end", [False, True])
+def test_a_summary_holds_its_end_token_and_nothing_after(pad_is_end):
+    policy = toys.policy()
+    policy.end_token = policy.tokenizer.pad_token_id if pad_is_end else toys.END
+    summaries = sample(policy, encode(policy, toys.examples(8)).repeat(8), 30, temperature=3.0)
+    finished = [output.finished for output in read_outputs(policy, summaries)]
+    assert 0 < sum(finished) < len(finished)
+    for tokens, ended in zip(summaries, finished, strict=True):
+        assert policy.end_token not in tokens[:-1]
+        assert tokens[-1] == policy.end_token if ended else len(tokens) == 30
+
+
+def test_only_the_explicit_cap_ends_a_long_summary():
+    policy = toys.policy()
+    policy.end_token = -5
+    prompts = encode(policy, toys.examples(1))
+    assert [len(greedy(policy, prompts, 60)[0]), len(beam_search(policy, prompts, 60, 2)[0])] == [
+        60,
+        60,
+    ]
+
+
+@pytest.mark.parametrize("beam_size", [1, 3])
+def test_batching_changes_neither_the_summaries_nor_their_order(beam_size, monkeypatch):
+    policy, examples = toys.policy(trained_signal=True), toys.examples(9)
+    alone = [write_summaries(policy, [example], 12, beam_size)[0] for example in examples]
+    monkeypatch.setattr(writing, "MAX_DOCUMENT_TOKENS", 70)
+    assert write_summaries(policy, examples, 12, beam_size) == alone
+    assert len(set(alone)) > 4

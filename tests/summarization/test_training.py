@@ -1,0 +1,236 @@
+from copy import deepcopy
+
+import pytest
+import torch
+from torch.distributions import Categorical, kl_divergence
+
+from tests import toys
+from tether.rl.loop import Trainer
+from tether.rl.settings import MultiplierSettings
+from tether.summarization.corpus import Record
+from tether.summarization.generation.sampling import sample
+from tether.summarization.generation.writing import encode, read_outputs, write_summaries
+from tether.summarization.model import chunked
+from tether.summarization.settings import MLSettings, RLSettings
+from tether.summarization.training.constrained import ConstrainedTask
+from tether.summarization.training.judge import attempts_of
+from tether.summarization.training.supervised import SupervisedTask
+
+LIMITS = {"length_bin_distance": 0.02, "trigram_repeat_share": 0.3}
+
+
+def rl_task(policy, max_tokens=14, examples=64, **overrides):
+    defaults = {"steps": 4, "batch_size": 3, "samples": 3, "constraints": LIMITS}
+    settings = RLSettings(**defaults | overrides)
+    train, validation = toys.examples(examples), toys.examples(60, seed=1)
+    return ConstrainedTask(policy, train, validation, settings, max_tokens, seed=0)
+
+
+def ml_task(policy, **overrides):
+    settings = MLSettings(**{"steps": 1} | overrides)
+    return SupervisedTask(policy, toys.examples(300), toys.examples(60, seed=1), settings, 14, 0)
+
+
+def train(task):
+    return Trainer(task, task.settings, seed=0).run()
+
+
+def assert_same_gradients(ours, theirs):
+    for (name, mine), other in zip(ours.named_parameters(), theirs.parameters(), strict=True):
+        if mine.requires_grad:
+            scale = other.grad.abs().max().item()
+            torch.testing.assert_close(mine.grad, other.grad, atol=2e-4 * scale, rtol=0, msg=name)
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 1000])
+@pytest.mark.parametrize("freeze_encoder", [False, True])
+@pytest.mark.parametrize("baseline", ["leave_one_out", "greedy", "none"])
+def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
+    baseline, freeze_encoder, chunk, monkeypatch
+):
+    monkeypatch.setitem(chunked.TOKENS_PER_CHUNK, "cpu", chunk)
+    anchor, model = toys.stock_model(seed=1), toys.stock_model(seed=2)
+    if freeze_encoder:
+        model.encoder.load_state_dict(anchor.encoder.state_dict())
+    policy = toys.policy(anchor)
+    task = rl_task(
+        policy,
+        baseline=baseline,
+        freeze_encoder=freeze_encoder,
+        constraints={"rouge_1": 0.5, "rouge_lsum": 0.5},  # These blame no words.
+        temperature=1.3,
+        kl_weight=0.2,
+        entropy_weight=0.1,
+        ml_weight=0.25,
+        multipliers=MultiplierSettings(initial=2.0),
+    )
+    policy.model.load_state_dict(model.state_dict())  # As if training had moved it.
+    batch = task.batch(0)
+    torch.manual_seed(5)
+    loss = task.loss(batch)
+    (loss.total / loss.count).backward()
+
+    def score(examples, summaries):
+        judged = task.judge(attempts_of(examples, read_outputs(policy, summaries)))
+        return torch.tensor(judged.rewards - 2 * sum(judged.costs.values())).float() / 5
+
+    torch.manual_seed(5)
+    summaries = sample(policy, encode(policy, batch).repeat(3), 14, 1.3)
+    rows = [example for example in batch for _ in range(3)]
+    scores = score(rows, summaries).view(3, 3)
+    baselines = {
+        "leave_one_out": (scores.sum(1, keepdim=True) - scores) / 2,
+        "greedy": score(batch, toys.stock_generate(model, batch, 14))[:, None],
+        "none": 0,
+    }
+    advantages = (
+        (scores - baselines[baseline]).flatten().repeat_interleave(policy.lengths(summaries))
+    )
+    now = Categorical(logits=toys.stock_log_probs(model, rows, summaries, 1.3))
+    before = Categorical(logits=toys.stock_log_probs(anchor, rows, summaries, 1.3).detach())
+    on_samples = -advantages * now.log_prob(policy.pack(summaries))
+    on_samples += 0.2 * kl_divergence(now, before) - 0.1 * now.entropy()
+    targets = [example.target.tolist() for example in batch]
+    likelihood = Categorical(logits=toys.stock_log_probs(model, batch, targets))
+    expected = 0.75 * on_samples.mean() - 0.25 * likelihood.log_prob(policy.pack(targets)).mean()
+    expected.backward()
+
+    assert loss.total.item() / loss.count == pytest.approx(expected.item(), abs=1e-4)
+    assert_same_gradients(policy.model, model)
+
+
+def test_the_ml_loss_and_its_gradients_equal_transformers():
+    model = toys.stock_model(dropout_rate=0.0)
+    task = ml_task(toys.policy(model), freeze_encoder=False)
+    batch = task.batch(0)
+    loss = task.loss(batch)
+    (loss.total / loss.count).backward()
+
+    ids, mask = toys.padded([example.source for example in batch])
+    labels, real = toys.padded([example.target for example in batch])
+    expected = model(ids, mask, labels=labels.masked_fill(real == 0, -100)).loss
+    expected.backward()
+    assert loss.total.item() / loss.count == pytest.approx(expected.item(), abs=1e-4)
+    assert_same_gradients(task.policy.model, model)
+
+
+def test_accumulating_equals_one_large_batch():
+    model = toys.stock_model(dropout_rate=0.0)
+    tasks = [ml_task(toys.policy(model), batch_size=6 // n, accumulate=n) for n in (1, 3)]
+    losses = [Trainer(task, task.settings, seed=0).step(1)["loss"] for task in tasks]
+    assert losses[0] == pytest.approx(losses[1])
+    assert_same_gradients(tasks[0].policy, tasks[1].policy)
+
+
+def test_a_cut_target_is_trained_under_its_real_length(monkeypatch):
+    task = ml_task(toys.policy())
+    record = Record(id="", document="cats", summaries=["cats sleep " * 10])
+    seen = []
+    signal = task.policy.signals["length_bin"]
+    signal.register_forward_hook(lambda _, states, __: seen.extend(states[0][:, 0].tolist()))
+    task.loss(toys.examples_of([record], max_target=4))
+    assert seen == [3, 2, 1, 0]
+
+
+def test_dropout_never_touches_samples_or_their_scores():
+    task = rl_task(toys.policy(toys.stock_model(dropout_rate=0.5)).train())
+    batch = task.batch(0)
+    assert task.loss(batch).metrics["kl"] == pytest.approx(0, abs=1e-6)
+    summaries = torch.randint(2, 30, (9, 10)).tolist()
+    first, second = (
+        task.sample_loss(batch, encode(task.policy, batch), summaries, torch.ones(90)).total
+        for _ in range(2)
+    )
+    assert first == second
+
+
+def test_at_learning_rate_zero_the_policy_stays_its_anchor():
+    task = rl_task(toys.policy(trained_signal=True), learning_rate=0.0, signal_learning_rate=0.0)
+    assert [row["kl"] for row in train(task).rows[1:]] == pytest.approx([0] * 4, abs=1e-6)
+
+
+def test_no_rl_steps_give_the_supervised_summaries():
+    policy, examples = toys.policy(trained_signal=True), toys.examples(6)
+    before = write_summaries(policy, examples, 14)
+    assert train(rl_task(policy, steps=0)).kept_step == 0
+    assert write_summaries(policy, examples, 14) == before
+
+
+def test_rollouts_that_all_hit_the_cap_are_logged_with_a_warning(caplog):
+    policy = toys.policy()
+    policy.end_token = -5
+    assert train(rl_task(policy, steps=1)).rows[1]["unfinished"] == 1.0
+    assert "No sample ended within 14 tokens" in caplog.text
+
+
+def test_a_run_goes_on_exactly_from_a_copy_of_its_state_across_epochs():
+    """Batches and samples hang on the step's number, not on any hidden random state."""
+    task = rl_task(toys.policy(), examples=5)
+    unbroken = Trainer(task, task.settings, seed=0)
+    for step in (1, 2):
+        unbroken.step(step)
+    resumed = deepcopy(unbroken)
+    rows = [unbroken.step(step) for step in (3, 4)]
+    torch.manual_seed(123)
+    assert [resumed.step(step) for step in (3, 4)] == rows
+    torch.testing.assert_close(
+        resumed.task.model.state_dict(), task.model.state_dict(), atol=0, rtol=0
+    )
+
+
+def test_a_frozen_encoder_stays_as_it_was():
+    task = rl_task(toys.policy())
+    before = deepcopy(task.policy.model)
+    Trainer(task, task.settings, seed=0).step(1)
+    pairs = zip(task.policy.model.named_parameters(), before.parameters(), strict=True)
+    changed = {name.split(".")[0] for (name, now), then in pairs if not torch.equal(now, then)}
+    assert changed == {"decoder"}
+
+
+@pytest.mark.parametrize("signal", ["countdown", "bin_token"])
+def test_supervised_training_teaches_the_signal(signal):
+    policy = toys.policy(toys.stock_model(dropout_rate=0.0), signal)
+    rows = train(ml_task(policy, steps=120, learning_rate=1e-2, validate_every=120)).rows
+    assert rows[0]["validation/satisfied"] < 0.5
+    assert rows[-1]["validation/satisfied"] > 0.85
+
+
+def test_rl_alone_learns_to_meet_the_length_limit():
+    constraints = {"length_bin_distance": 0.05}
+    task = rl_task(
+        toys.policy(),
+        steps=120,
+        batch_size=8,
+        samples=8,
+        constraints=constraints,
+        temperature=1.5,
+        learning_rate=3e-3,
+        signal_learning_rate=0.1,
+        kl_weight=0.0,
+    )
+    rows = train(task).rows
+    assert rows[0]["validation/cost/length_bin_distance"] > 0.2
+    assert task.validate().costs["length_bin_distance"].mean() <= 0.05
+    assert rows[20]["multiplier/length_bin_distance"] > task.settings.multipliers.initial
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("freeze_encoder", [False, True])
+def test_on_a_gpu_bf16_training_learns_and_decodes(freeze_encoder):
+    policy = toys.policy(toys.stock_model(dropout_rate=0.0)).cuda()
+    train(ml_task(policy, steps=120, learning_rate=1e-2, freeze_encoder=freeze_encoder))
+    history = train(rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder))
+    assert not any("skipped" in row for row in history.rows)
+    assert history.rows[-1]["validation/satisfied"] > 0.8
+    assert all(output.finished for output in write_summaries(policy, toys.examples(5), 14, 3))
+
+
+def test_the_bf16_path_trains_and_decodes(monkeypatch):
+    """CPU autocast stands in for the GPU's, and finds any clash of types."""
+    for module in ("training.constrained", "training.supervised", "generation.writing"):
+        bf16 = lambda _: torch.autocast("cpu", torch.bfloat16)  # noqa: E731
+        monkeypatch.setattr(f"tether.summarization.{module}.autocast", bf16)
+    policy = toys.policy()
+    for task in (ml_task(policy), rl_task(policy, steps=1, ml_weight=0.1, freeze_encoder=False)):
+        assert train(task).rows[1]["gradient_norm"] > 0
+    assert len(write_summaries(policy, toys.examples(4), 8, beam_size=3)) == 4

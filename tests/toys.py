@@ -1,0 +1,93 @@
+"""A tiny T5, its tokenizer and a corpus for it, all made on the spot."""
+
+import random
+import string
+from copy import deepcopy
+
+import torch
+from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+
+from tether.summarization.controls import Controls, LengthBins
+from tether.summarization.corpus import Record
+from tether.summarization.examples import Example
+from tether.summarization.model.policy import Policy
+from tether.summarization.tokens import tokenize
+
+WORDS = ["cats", "dogs", "birds", "fish", "sleep", "bark", "sing", "swim", "here", "now"]
+END = 1
+
+
+def controls(signal="countdown"):
+    return Controls(length_bin=LengthBins(edges=[3, 6], mean_lengths=[2, 5, 8], signal=signal))
+
+
+def tokenizer():
+    pieces = ["<pad>", "</s>", "<unk>", "▁", ".", ":", *string.ascii_lowercase]
+    pieces += [f"▁{word}" for word in WORDS]
+    return T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0)
+
+
+def stock_model(seed=0, **overrides):
+    torch.manual_seed(seed)
+    sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4}
+    config = T5Config(vocab_size=len(tokenizer()), decoder_start_token_id=0, **sizes | overrides)
+    model = T5ForConditionalGeneration(config)
+    with torch.no_grad():
+        # As initialised, it would only repeat its last token, and ignore places.
+        for name, parameter in model.decoder.block.named_parameters():
+            parameter *= 8 if "relative" in name else 1 if "norm" in name else 2
+    return model.eval()
+
+
+def policy(model=None, signal="countdown", trained_signal=False):
+    made = Policy(deepcopy(model or stock_model()), tokenizer())
+    made.add_controls(controls(signal))
+    if trained_signal:
+        torch.nn.init.normal_(made.signals["length_bin"].weight)
+    return made
+
+
+def records(count, seed=0):
+    """Each summary is the start of its document."""
+    rng = random.Random(seed)
+    made = []
+    for number in range(count):
+        words = rng.choices(WORDS, k=rng.randint(10, 24))
+        summary = " ".join(words[: rng.randint(1, 9)]) + "."
+        made.append(Record(id=f"{seed}-{number}", document=" ".join(words), summaries=[summary]))
+    return made
+
+
+def examples_of(some_records, with_tokenizer=None, with_controls=None, max_target=64):
+    with_tokenizer, with_controls = with_tokenizer or tokenizer(), with_controls or controls()
+    sources = tokenize(with_tokenizer, [r.document for r in some_records], 512)
+    targets = tokenize(with_tokenizer, [r.summaries[0] for r in some_records], max_target)
+    return [
+        Example(r, source, target, with_controls.request(r.document, r.summaries[0]))
+        for r, (source, _), (target, _) in zip(some_records, sources, targets, strict=True)
+    ]
+
+
+def examples(count, seed=0):
+    return examples_of(records(count, seed))
+
+
+def padded(sequences):
+    """Return ids and mask, as the stock model takes them."""
+    rows = [torch.tensor(sequence).long() for sequence in sequences]
+    pad = torch.nn.utils.rnn.pad_sequence
+    return pad(rows, batch_first=True), pad([torch.ones_like(row) for row in rows], True)
+
+
+def stock_log_probs(model, some_examples, summaries, temperature=1.0):
+    """The plain computation: [tokens of all summaries, vocabulary]."""
+    ids, mask = padded([example.source for example in some_examples])
+    labels, real = padded(summaries)
+    logits = model(input_ids=ids, attention_mask=mask, labels=labels).logits
+    return (logits / temperature).log_softmax(-1)[real.bool()]
+
+
+def stock_generate(model, some_examples, max_tokens, **options):
+    ids, mask = padded([example.source for example in some_examples])
+    rows = model.generate(ids, attention_mask=mask, max_new_tokens=max_tokens, **options)
+    return [row[: row.index(END) + 1] if END in row else row for row in rows[:, 1:].tolist()]

@@ -1,0 +1,4 @@
+# Snakemake loads this profile unasked.
+# A marker's name already changes with settings, code and data, so no other trigger is needed.
+rerun-triggers: [mtime]
+rerun-incomplete: true
