@@ -14,4 +14,5 @@ include: "workflow/jobs.smk"
 rule eval_all:
     default_target: True
     input:
-        [marker(job) for job in graph.jobs if job.name in ("check", "report")],
+        # All of them, as Snakemake does not rebuild what is missing in the middle.
+        markers_of(jobs),

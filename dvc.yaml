@@ -11,6 +11,7 @@ stages:
       - stages/paths.py
       - tether/rl/settings.py
       - tether/summarization/controls.py
+      - tether/summarization/endings.py
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/sentences.py
@@ -138,6 +139,7 @@ stages:
       - tether/runtime.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/examples.py
       - tether/summarization/generation
       - tether/summarization/metrics/rouge.py
@@ -174,6 +176,7 @@ stages:
       - tether/runtime.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/examples.py
       - tether/summarization/generation
       - tether/summarization/metrics/rouge.py
@@ -183,6 +186,7 @@ stages:
       - tether/summarization/terms.py
       - tether/summarization/tokens.py
       - tether/summarization/training/constrained.py
+      - tether/summarization/training/credit.py
       - tether/summarization/training/judge.py
       - tether/summarization/training/task.py
       - tether/summarization/words.py
@@ -258,6 +262,7 @@ stages:
       - tether/summarization/answers.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
@@ -301,6 +306,7 @@ stages:
       - tether/summarization/answers.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/report.py
       - tether/summarization/sentences.py

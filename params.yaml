@@ -2,11 +2,12 @@
 seed: 0
 
 data:
-  path: work/aclsum        # a folder of {train,validation,test}.jsonl[.gz]; this one is ACLSum
+  path: work/aclsum        # generated. For your own, name a folder in data/ (docs/data.md)
+  max_validation: 210      # 30 of ACLSum's 50 papers, seven requests each
+  max_test: 350            # 50 of its 100
 
 model:
   name: google-t5/t5-small
-  max_summary_tokens: 128
 
 control:
   length_bin:
@@ -14,10 +15,12 @@ control:
     signal: countdown      # or bin_token
 
 ml:                        # supervised warm start
-  steps: 100
+  steps: 160
+  validate_every: 80
 
 rl:                        # constrained policy gradient
-  steps: 100
+  steps: 75
+  validate_every: 25
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit

@@ -38,6 +38,10 @@ class Graph:
     def __init__(self, params: Mapping[str, Any]) -> None:
         stages = read_yaml(PIPELINE)["stages"]
         jobs = {job.name: job for name in stages for job in _expand(name, stages[name], params)}
+        # DVC needs an edge to run the check first, but a check is no cause of what follows it.
+        gates = [job for job in jobs.values() if job.meta.get("gate")]
+        for job in jobs.values():
+            job.inputs[:] = [path for path in job.inputs if not any(g.writes(path) for g in gates)]
         self.jobs = list(jobs.values())
         needs = {job.name: [other.name for other in self.upstream(job)] for job in self.jobs}
         self.jobs = [jobs[name] for name in TopologicalSorter(needs).static_order()]

@@ -4,9 +4,10 @@ Left to itself, Snakemake trusts file times and its own last run, and so accepts
 under other settings, or left half-written. Here it sees only each job's marker, a file that
 the stage writes last of all:
 
-- its *name* hashes the settings, code and data of the job and of all jobs before it, and so is
+- its name hashes the settings, code and data of the job and of all jobs before it, and so is
   known before anything has run;
-- its *text* hashes what the job really read and wrote, and so exposes any later change.
+- the proof beside it hashes what the job really read and wrote, and so exposes any later change.
+  Snakemake never deletes a proof, so a job that it starts needlessly can return at once.
 """
 
 import hashlib
@@ -15,6 +16,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from stages.graph import Graph, Job
+
+PROOF = "proof"
 
 
 class Markers:
@@ -28,26 +31,25 @@ class Markers:
     def path(self, job: Job) -> Path:
         """Return the marker that this job has once it is up to date."""
         if job.name not in self._names:
-            before = [self.path(other).name for other in self.causes(job)]
+            before = [self.path(other).name for other in self._graph.upstream(job)]
             sources = self._contents(self._graph.sources(job))
             self._names[job.name] = _hash(job.command, job.params, sources, before)[:16]
         return job.marker_folder / f"{self._names[job.name]}.done"
-
-    def causes(self, job: Job) -> list[Job]:
-        """Return the jobs that shape this job's inputs. A gate only has to pass first."""
-        return [other for other in self._graph.upstream(job) if not other.meta.get("gate")]
 
     def reads(self, job: Job) -> str:
         """Hash the job's settings and inputs."""
         return _hash(job.command, job.params, self._contents(job.inputs))
 
-    def proof(self, job: Job, reads: str) -> str:
-        """Return the marker's text: the hash of `reads` with the outputs as they are now."""
-        return _hash(reads, self._contents(job.outputs))
+    def is_proven(self, job: Job) -> bool:
+        """Say whether the job's outputs were made from its settings and inputs as they are now."""
+        file = job.marker_folder / PROOF
+        return file.exists() and file.read_text() == self._proof(job, self.reads(job))
 
-    def forget(self) -> None:
-        """Drop the remembered hashes of files, after a job has written some."""
+    def prove(self, job: Job, reads: str) -> None:
+        """Record the outputs that a job has just made from `reads`."""
         self._digests.clear()
+        job.marker_folder.mkdir()
+        (job.marker_folder / PROOF).write_text(self._proof(job, reads))
 
     def reconcile(self) -> None:
         """Remove markers that the files belie, and date the others in the order of the graph."""
@@ -55,13 +57,16 @@ class Markers:
             marker = self.path(job)
             if not marker.exists():
                 continue
-            if marker.read_text() != self.proof(job, self.reads(job)):
+            if not self.is_proven(job):
                 marker.unlink()
                 continue
             # DVC restores files from its cache in any order, which Snakemake would take for news.
-            earlier = [path for path in map(self.path, self.causes(job)) if path.exists()]
+            earlier = [path for path in map(self.path, self._graph.upstream(job)) if path.exists()]
             if any(path.stat().st_mtime > marker.stat().st_mtime for path in earlier):
                 marker.touch()
+
+    def _proof(self, job: Job, reads: str) -> str:
+        return _hash(reads, self._contents(job.outputs))
 
     def _contents(self, paths: Iterable[Path]) -> dict[str, str]:
         return {file.as_posix(): self._digest(file) for path in paths for file in _files(path)}

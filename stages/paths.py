@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+GENERATED = (Path("work"), Path("results"))
+
 CHECKED = Path("work/checked")
 ACLSUM = Path("work/aclsum")
 CORPUS = Path("work/corpus")

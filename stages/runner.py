@@ -44,21 +44,17 @@ def _run_job(graph: Graph, job: Job, work: Callable[[], None]) -> None:
     marker, reads = markers.path(job), markers.reads(job)
 
     # An earlier job may have run again only to write the same files.
-    proof = markers.proof(job, reads)
-    if any(old.read_text() == proof for old in job.marker_folder.glob("*.done")):
+    if markers.is_proven(job):
         logger.info("%s is up to date.", job.name)
     else:
         for path in (job.marker_folder, *job.outputs):
             _clear(path)
         work()
-        markers.forget()
-        proof = markers.proof(job, reads)
+        markers.prove(job, reads)
 
-    _clear(job.marker_folder)
-    job.marker_folder.mkdir()
-    unfinished = marker.with_suffix(".tmp")
-    unfinished.write_text(proof)
-    unfinished.replace(marker)
+    for old in job.marker_folder.glob("*.done"):
+        old.unlink()
+    marker.touch()
 
 
 def _clear(path: Path) -> None:

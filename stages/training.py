@@ -9,7 +9,7 @@ from stages import paths
 from tether.rl.loop import Trainer
 from tether.runtime import prepare_device
 from tether.summarization.controls import Controls
-from tether.summarization.examples import load_examples
+from tether.summarization.examples import check_reachable, load_examples
 from tether.summarization.model.storage import load_policy, save_policy
 from tether.summarization.settings import Params, TrainingSettings
 from tether.summarization.training.task import SummarizationTask
@@ -27,6 +27,7 @@ def train(
         load_examples(paths.CORPUS, paths.TOKENS, split, controls)
         for split in ("train", "validation")
     )
+    check_reachable(examples, params.model.max_summary_tokens)
     task = kind(
         policy, examples, validation, settings, params.model.max_summary_tokens, params.seed
     )

@@ -1,37 +1,40 @@
 import shlex
 
+from stages.check import check
 from stages.graph import Graph
 from stages.markers import Markers
 from stages.params import PARAMS, load_params, read_yaml
 from tether.errors import TetherError
 
 try:
-    load_params()
+    check(load_params())
 except TetherError as error:
     sys.exit(f"Error: {error}")
 
 graph = Graph(read_yaml(PARAMS))
+jobs = [job for job in graph.jobs if not job.meta.get("gate")]
 markers = Markers(graph)
 if workflow.is_main_process:
     markers.reconcile()
 
 
-def marker(job):
-    return str(markers.path(job))
+def markers_of(some_jobs):
+    return [str(markers.path(job)) for job in some_jobs]
 
 
-for job in graph.jobs:
+for job in jobs:
 
     rule:
         name:
             job.name
         input:
-            [marker(other) for other in markers.causes(job)],
-            [ancient(marker(other)) for other in graph.jobs if other.meta.get("gate") and other is not job],
+            markers_of(graph.upstream(job)),
         output:
-            marker(job),
+            markers_of([job]),
+        params:
+            command=job.command.replace("python", shlex.quote(sys.executable), 1),
         # A model job takes all cores, as under DVC. So none are oversubscribed, and sums
         # are split among the same threads, which gives the same bits.
         threads: workflow.cores if job.meta.get("all_cores") else 1
         shell:
-            job.command.replace("python", shlex.quote(sys.executable), 1)
+            "{params.command}"

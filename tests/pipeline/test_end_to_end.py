@@ -66,6 +66,10 @@ def test_snakemake_gives_the_same_results_with_one_model_job_at_a_time(by_dvc, t
     assert len(jobs) == 9
     assert project.snakemake() == []
 
+    project.set(decode={"beam_size": 3})
+    again = {"decode_beam_base", "decode_beam_ml", "decode_beam_rl", "score", "report"}
+    assert set(project.snakemake("--dry-run")) == again
+
 
 def test_threads_never_exceed_the_cores(by_dvc):
     code = (

@@ -22,7 +22,7 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
     with Repo() as repo:
         theirs = {
             stage.cmd: (
-                {Path(dep.def_path) for dep in stage.deps} - {PARAMS},
+                {Path(dep.def_path) for dep in stage.deps} - {PARAMS, Path("work/checked")},
                 {Path(out.def_path) for out in stage.outs},
                 {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)},
             )

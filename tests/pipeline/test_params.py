@@ -59,6 +59,7 @@ def test_a_wrong_setting_is_named(tmp_path, old, new, message):
         ({"decoed": {"beam_size": 2}}, "decoed: unknown key"),
         ({"rl": {"constraints": {"bad_ending": -1}}}, "rl.constraints.bad_ending: a limit of -1"),
         ({"data": {"path": "data/absent"}}, "data.path: data/absent does not exist"),
+        ({"data": {"path": "work/mine"}}, "data.path: the pipeline overwrites work/mine"),
     ],
 )
 def test_both_runners_refuse_before_any_work(tmp_path, runner, change, message):

@@ -86,7 +86,7 @@ def test_snakemake_sees_a_change_made_after_dvc_ran(project):
     assert project.snakemake() == []
     project.set(decode={"beam_size": 6})
     shutil.rmtree(project / ".snakemake")
-    assert project.snakemake() == ["check", "report"]
+    assert project.snakemake() == ["report"]
     assert project.report == "cats rate=0.5 beam=6"
 
 
@@ -128,13 +128,26 @@ def test_snakemake_follows_the_content_of_data_code_and_outputs(project):
     assert project.report == "dogs rate=0.5 beam=5"
 
 
-def test_a_stage_run_by_hand_on_stale_input_is_not_trusted(project):
+@pytest.mark.parametrize("by_hand", [["report"], ["report", "train"]])
+def test_a_stage_run_by_hand_on_stale_input_is_not_trusted(project, by_hand):
     project.snakemake()
     project.set(ml={"learning_rate": 0.25})
-    project.run("python", "-m", "stages.toy", "report")
-    project.run("python", "-m", "stages.toy", "train")
-    assert project.snakemake() == ["check", "report"]
+    for stage in by_hand:
+        project.run("python", "-m", "stages.toy", stage)
+    project.snakemake()
     assert project.report == "cats rate=0.25 beam=5"
+
+
+def test_a_mistake_that_is_taken_back_costs_no_work(project):
+    project.dvc()
+    project.set(score={"language": "english"})
+    project.dvc(KILL="check", succeeds=False)
+    project.set(score={"language": "en"})
+    assert project.snakemake() == []
+
+    (project / "work/train").unlink()
+    project.snakemake()
+    assert project.worked == ["train"]
 
 
 def test_files_restored_in_any_order_are_not_made_again(project):

@@ -64,7 +64,9 @@ class Bandit(Toy):
 @pytest.mark.parametrize("rule", ["plain", "pid"])
 def test_policy_and_multipliers_reach_the_kkt_point(rule):
     # The limit on x binds, at the price 2(2 - x) = 2. The limit on y does not.
-    settings = MultiplierSettings(rule=rule, initial=0.5, rate=0.05, proportional=1.0, margin=0.0)
+    settings = MultiplierSettings(
+        rule=rule, initial=0.5, rate=0.05, proportional=1.0, derivative=1.0, margin=0.0
+    )
     task = Point(2, {"x": 1.0, "y": 3.0}, settings)
     last = task.train(600)
     assert task.model[0].tolist() == pytest.approx([1.0, 2.0], abs=0.03)
@@ -73,8 +75,10 @@ def test_policy_and_multipliers_reach_the_kkt_point(rule):
 
 
 def test_pid_finds_the_mixed_optimum_of_a_linear_program():
-    best = linprog(-Bandit.rewards, [Bandit.costs.tolist()], [0.5], [[1] * 4], [1]).x
-    settings = MultiplierSettings(rule="pid", initial=0.0, rate=0.02, proportional=2.0, margin=0.0)
+    best = linprog(-Bandit.rewards.numpy(), [Bandit.costs.tolist()], [0.5], [[1] * 4], [1]).x
+    settings = MultiplierSettings(
+        rule="pid", initial=0.0, rate=0.02, proportional=2.0, derivative=1.0, margin=0.0
+    )
     task = Bandit(4, {"cost": 0.5}, settings)
     task.train(1000)
     assert task.model[0].softmax(0).tolist() == pytest.approx(best, abs=0.03)

@@ -16,7 +16,7 @@ def charges(term, text, discount=0.0):
     attempts = [Attempt("", ["Cats sleep."], {"words": [4, 6]}, text)]
     values = measure([term], attempts, toys.controls())[term]
     credit = Credit(toys.tokenizer(), attempts, [tokens], len(tokens))
-    [to_come] = credit.to_come(TERMS[term], values, discount).tolist()
+    [to_come] = credit.to_come(values, TERMS[term].blame, discount).tolist()
     return {place: value for place, value in enumerate(to_come) if value}
 
 
@@ -24,23 +24,23 @@ def charges(term, text, discount=0.0):
     ("term", "text", "expected"),
     [
         ("length_bin_distance", "cats " * 5, {}),
-        ("length_bin_distance", "cats " * 9, {6: 1 / 3}),
+        ("length_bin_distance", "cats " * 8, {6: 1 / 6, 7: 1 / 6}),
         ("length_bin_distance", "cats sleep.", {3: 1 / 3}),
         ("length_bin_distance", "", {0: 1 / 3}),
         ("trigram_repeat_share", "cats sleep now cats sleep now cats bark", {5: 1 / 6, 6: 1 / 6}),
-        ("trigram_repeat_share", "catsx catsx catsx catsx now", {7: 1 / 3}),
+        ("trigram_repeat_share", "catsx catsx catsx catsx now", {6: 1 / 3}),
         ("bad_ending", "cats sleep", {2: 1}),
-        ("bad_ending", "cats in. dogs bark.", {4: 1}),
+        ("bad_ending", "cats in. dogs bark.", {5: 1}),
         ("rouge_1", "cats bark", {0: 0.5, 1: 0.5, 2: 0.5}),
     ],
 )
-def test_a_cost_falls_on_the_last_token_of_each_word_it_blames(term, text, expected):
+def test_a_cost_falls_on_the_first_token_of_each_word_it_blames(term, text, expected):
     assert charges(term, text) == pytest.approx(expected)
 
 
 def test_earlier_tokens_get_a_discounted_share_and_later_ones_none():
     expected = {place: 0.5 ** (6 - place) / 3 for place in range(7)}
-    assert charges("length_bin_distance", "cats " * 9, discount=0.5) == pytest.approx(expected)
+    assert charges("length_bin_distance", "cats " * 7, discount=0.5) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("baseline", ["leave_one_out", "greedy"])

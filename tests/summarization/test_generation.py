@@ -46,7 +46,7 @@ def test_greedy_equals_transformers(architecture):
     assert len(lengths) > 5
 
 
-@pytest.mark.parametrize(("beam_size", "penalty"), [(2, 1.0), (5, 1.0), (3, 0.0), (4, 2.0)])
+@pytest.mark.parametrize(("beam_size", "penalty"), [(2, 1.0), (5, 1.0), (3, 0.0), (4, 1.1)])
 def test_beam_search_equals_transformers(beam_size, penalty):
     examples = toys.examples(10) + toys.examples(2)
     lengths = set()

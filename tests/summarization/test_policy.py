@@ -11,6 +11,7 @@ from tether.errors import TetherError
 from tether.summarization.generation.sampling import sample
 from tether.summarization.generation.writing import encode, write_summaries
 from tether.summarization.model import encoder
+from tether.summarization.model.linear import project
 from tether.summarization.model.signals import Countdown
 from tether.summarization.model.storage import load_policy, load_pretrained, save_policy
 from tether.summarization.tokens import detokenize
@@ -108,3 +109,11 @@ def test_models_that_cannot_be_used_are_named(tmp_path):
     (tmp_path / "tether.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(TetherError, match="newer Tether"):
         load_policy(tmp_path)
+
+
+@pytest.mark.parametrize("rows", [1, 48, 49, 300])
+@pytest.mark.parametrize("outputs", [16, 8192])
+@torch.no_grad()
+def test_every_route_of_a_linear_layer_gives_the_product(rows, outputs):
+    inputs, weight = torch.randn(rows, 16)[:, ::2], torch.randn(outputs, 8)
+    torch.testing.assert_close(project(inputs, weight), inputs @ weight.T)

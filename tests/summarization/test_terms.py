@@ -70,6 +70,14 @@ def test_sound_endings(summary):
     assert value("bad_ending", summary, finished=False) == 1
 
 
+def test_what_people_wrote_sets_the_standard():
+    long = "The new mayor took her oath."
+    assert value("bad_ending", "She was then sworn in.", reference=long) == 1
+    assert value("bad_ending", "She was then sworn in.", reference="They swore her in.") == 0
+    assert value("bad_ending", f"{long} The result.", reference=long) == 1
+    assert value("bad_ending", f"{long} Crowds cheered.", reference=f"{long} It rained.") == 0
+
+
 def test_titles_need_no_full_stop():
     assert value("bad_ending", "Sleeping cats", reference="On cats") == 0
     assert value("bad_ending", "Sleeping cats of the", reference="On cats") == 1

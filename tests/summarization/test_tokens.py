@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
 from tests import toys
+from tether.errors import TetherError
 from tether.summarization.corpus import Record
+from tether.summarization.examples import check_reachable
 from tether.summarization.generation.writing import write_summaries
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import ModelSettings
@@ -13,7 +16,9 @@ def test_long_texts_are_cut_and_counted_and_keep_their_prefix_and_end(tmp_path, 
         Record(id="long", document="cats sleep " * 1000, summaries=["dogs bark " * 100]),
         Record(id="short", document="Cats sleep.", summaries=["They sleep."]),
     ]
-    counts = write_tokens(records, t5_tokenizer, ModelSettings(name="t5"), tmp_path / "train")
+    counts = write_tokens(
+        records, t5_tokenizer, ModelSettings(name="t5", max_summary_tokens=128), tmp_path / "train"
+    )
     assert counts == {"records": 2, "documents_cut": 1, "summaries_cut": 1}
 
     sources, targets = (TokenArray(tmp_path / "train" / name) for name in ("sources", "targets"))
@@ -27,6 +32,12 @@ def test_long_texts_are_cut_and_counted_and_keep_their_prefix_and_end(tmp_path, 
 def test_a_text_that_just_fits_is_not_cut():
     texts = ["cats sleep here", "cats sleep here now"]
     assert [cut for _, cut in tokenize(toys.tokenizer(), texts, 4)] == [False, True]
+
+
+def test_a_bin_beyond_the_cap_is_refused():
+    check_reachable(toys.examples(50), max_tokens=12)
+    with pytest.raises(TetherError, match=r"max_summary_tokens: 8 .* \[7, None\]"):
+        check_reachable(toys.examples(50), max_tokens=8)
 
 
 def test_a_document_of_2000_words_is_summarized():

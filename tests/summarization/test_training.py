@@ -57,7 +57,7 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
         policy,
         baseline=baseline,
         freeze_encoder=freeze_encoder,
-        constraints={"rouge_1": 0.5, "rouge_lsum": 0.5},  # These blame no words.
+        credit="summary",
         temperature=1.3,
         kl_weight=0.2,
         entropy_weight=0.1,

@@ -18,7 +18,7 @@ class LoopSettings(Settings):
 
     steps: int = Field(ge=0)
     learning_rate: float = Field(ge=0)
-    warmup_steps: int = Field(default=10, ge=0)
+    warmup_steps: int = Field(default=5, ge=0)
     schedule: Literal["linear", "constant", "plateau"] = "linear"
     accumulate: int = Field(default=1, ge=1)
     clip_norm: float = Field(default=1.0, gt=0)
@@ -30,10 +30,10 @@ class MultiplierSettings(Settings):
     """How Lagrange multipliers follow their costs. The last four are for the PID rule."""
 
     rule: Literal["plain", "pid"] = "plain"
-    initial: float = Field(default=1.0, ge=0)
-    rate: float = Field(default=0.5, ge=0)
-    margin: float = Field(default=0.5, ge=0, le=1)
-    proportional: float = Field(default=5.0, ge=0)
-    derivative: float = Field(default=1.0, ge=0)
+    initial: float = Field(default=5.0, ge=0)
+    rate: float = Field(default=60.0, ge=0)
+    margin: float = Field(default=0.75, ge=0, le=1)
+    proportional: float = Field(default=300.0, ge=0)
+    derivative: float = Field(default=60.0, ge=0)
     smoothing: float = Field(default=0.9, ge=0, lt=1)
     delay: int = Field(default=10, ge=1)

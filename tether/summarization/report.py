@@ -144,7 +144,8 @@ def _training(results: Results) -> Section:
             Plot(
                 "multipliers",
                 multipliers,
-                "The multipliers. Each rises while the samples are over its limit.",
+                "The multipliers. Each rises while the samples' cost is over "
+                f"{1 - results.params.rl.multipliers.margin:.0%} of its limit.",
             ),
         ]
     warm_start = plot_curves(results.curves["ml"], {"loss": "loss per token", **satisfied})

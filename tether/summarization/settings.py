@@ -21,7 +21,7 @@ class ModelSettings(Settings):
     name: str = Field(min_length=1)
     prefix: str = "summarize: "
     max_document_tokens: int = Field(default=512, ge=16, le=4096)
-    max_summary_tokens: int = Field(default=128, ge=4, le=1024)
+    max_summary_tokens: int = Field(default=256, ge=4, le=1024)
 
 
 class LengthBinSettings(Settings):
@@ -48,25 +48,26 @@ class TrainingSettings(LoopSettings):
 class MLSettings(TrainingSettings):
     """The supervised warm start."""
 
-    batch_size: int = Field(default=16, ge=1)
+    batch_size: int = Field(default=8, ge=1)
     learning_rate: float = Field(default=1e-3, ge=0)
-    signal_learning_rate: float = Field(default=3e-2, ge=0)
+    signal_learning_rate: float = Field(default=2e-2, ge=0)
 
 
 class RLSettings(TrainingSettings):
     """The constrained policy gradient."""
 
     batch_size: int = Field(default=8, ge=1)
-    learning_rate: float = Field(default=2e-4, ge=0)
-    signal_learning_rate: float = Field(default=3e-2, ge=0)
+    learning_rate: float = Field(default=3e-4, ge=0)
+    signal_learning_rate: float = Field(default=1.5e-2, ge=0)
     reward: dict[str, float] = Field(default={"rouge_mean": 1.0}, min_length=1)
     constraints: dict[str, float] = Field(default={})
     samples: int = Field(default=4, ge=1)
-    temperature: float = Field(default=1.0, gt=0)
+    temperature: float = Field(default=0.7, gt=0)
     baseline: Baseline = "leave_one_out"
+    credit: Literal["words", "summary"] = "words"
     discount: float = Field(default=0.8, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
-    kl_weight: float = Field(default=0.01, ge=0)
+    kl_weight: float = Field(default=5e-4, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)
     entropy_weight: float = Field(default=0.0, ge=0)
 

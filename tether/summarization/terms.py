@@ -7,25 +7,14 @@ the checkpoint and fills the report.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
-import regex
 
 from tether.errors import TetherError
 from tether.summarization.controls import Controls, Request
+from tether.summarization.endings import broken_ends
 from tether.summarization.metrics.rouge import rouge
-from tether.summarization.sentences import sentences
 from tether.summarization.words import count_words, words
-
-_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\s\p{Pe}\p{Pf}\"'“]*$")
-_DANGLING_WORDS = (
-    "a an the and or but nor of for with without to from by in on at as into than via "
-    "that which whose while when where because if their its our is are was were can"
-)
-_DANGLING_END = regex.compile(
-    rf"(?:(?:^|\s)(?:{'|'.join(_DANGLING_WORDS.split())})|[,;:(\-])\s*\.?$"
-)
 
 
 @dataclass(frozen=True)
@@ -39,19 +28,22 @@ class Attempt:
     finished: bool = True
 
 
+# The words at which a cost arises, counted from 0. One past the last is the summary's end.
+Blame = Callable[[Attempt], list[int]]
+
+
 @dataclass(frozen=True)
 class Term:
     """A function with its description, and the range of the values that it can take.
 
-    `blame` may name the words, counted from 0, at which a cost arises. Training then charges it
-    there rather than to the whole summary, and learns from far fewer samples.
+    With `blame`, training charges a cost where it arises rather than to the whole summary.
     """
 
     function: Callable[[Sequence[Attempt], Controls], Sequence[float] | np.ndarray]
     description: str
     lowest: float = 0.0
     highest: float = 1.0
-    blame: Callable[[Attempt], list[int]] | None = None
+    blame: Blame | None = None
 
 
 def mean_rouge(variants: tuple[str, ...], attempts: Sequence[Attempt], _: Controls) -> np.ndarray:
@@ -67,10 +59,10 @@ def length_bin_distance(attempts: Sequence[Attempt], controls: Controls) -> list
     return [bins.bins_off(attempt.request, attempt.summary) / count for attempt in attempts]
 
 
-def _word_out_of_range(attempt: Attempt) -> list[int]:
-    """Return the first word too many or, if there is none, the last word."""
+def _words_out_of_range(attempt: Attempt) -> list[int]:
+    """Return the words too many or, if there are none, the end."""
     length, high = count_words(attempt.summary), attempt.request["words"][1]
-    return [length - 1 if high is None else min(high, length - 1)]
+    return [length] if high is None or length <= high else list(range(high, length))
 
 
 def trigram_repeat_share(attempts: Sequence[Attempt], _: Controls) -> list[float]:
@@ -88,19 +80,12 @@ def _repeating_words(attempt: Attempt) -> list[int]:
 
 def bad_ending(attempts: Sequence[Attempt], _: Controls) -> list[float]:
     """Return 1 for each summary that is cut off, empty, or has a sentence that stops short."""
-    return [float(bool(_badly_ending_words(attempt))) for attempt in attempts]
+    return [float(bool(_bad_endings(attempt))) for attempt in attempts]
 
 
-def _badly_ending_words(attempt: Attempt) -> list[int]:
-    """Return the last word of each broken sentence. An empty summary has one, at -1."""
-    parts = sentences(attempt.summary)
-    ends = accumulate(map(count_words, parts))
-    broken = [end - 1 for part, end in zip(parts, ends, strict=True) if _DANGLING_END.search(part)]
-    # Titles have no full stop, so one is due only where a reference has it.
-    stop_is_due = any(map(_SENTENCE_END.search, attempt.references))
-    lacks_stop = stop_is_due and not _SENTENCE_END.search(attempt.summary)
-    length = count_words(attempt.summary)
-    return [*broken, length - 1] if lacks_stop or not attempt.finished or not length else broken
+def _bad_endings(attempt: Attempt) -> list[int]:
+    places = broken_ends(attempt.summary, attempt.references, attempt.document)
+    return places if attempt.finished else [*places, count_words(attempt.summary)]
 
 
 TERMS = {
@@ -114,7 +99,7 @@ TERMS = {
     "length_bin_distance": Term(
         length_bin_distance,
         "Bins away from the requested length, over the number of bins",
-        blame=_word_out_of_range,
+        blame=_words_out_of_range,
     ),
     "trigram_repeat_share": Term(
         trigram_repeat_share, "Share of trigrams that are repeats", blame=_repeating_words
@@ -122,7 +107,7 @@ TERMS = {
     "bad_ending": Term(
         bad_ending,
         "Share of summaries that are unfinished or end broken",
-        blame=_badly_ending_words,
+        blame=_bad_endings,
     ),
 }
 

@@ -19,8 +19,8 @@ from tether.summarization.words import UNSPACED_LETTER
 VARIANTS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 SIGNATURE = "F1|stemmer:porter|sentences:punkt|references:max|mean:plain"
 
-# English with a "café" in it stays under this share of tokens that are not ASCII.
-_MAX_FOREIGN_SHARE = 0.2
+# English with a "café" in it stays under this share of letters that are not ASCII.
+_MAX_FOREIGN_SHARE = 0.1
 _TOKEN = regex.compile(
     rf"{UNSPACED_LETTER}\p{{Mark}}*|[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]+",
     regex.VERSION1,
@@ -60,8 +60,8 @@ def _scorer(variants: tuple[str, ...], english: bool) -> RougeScorer:
 def _reads_as_english(text: str) -> bool:
     if text.isascii():
         return True
-    tokens = _TOKEN.findall(text)
-    return sum(not token.isascii() for token in tokens) <= _MAX_FOREIGN_SHARE * len(tokens)
+    letters = "".join(_TOKEN.findall(text))
+    return sum(not letter.isascii() for letter in letters) <= _MAX_FOREIGN_SHARE * len(letters)
 
 
 def _sentence_per_line(text: str) -> str:

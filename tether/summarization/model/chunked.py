@@ -6,16 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from tether.summarization.model.linear import project
+
 # On the CPU, a chunk of 32,000 logits per token then fits the cache and the allocator's heap.
 TOKENS_PER_CHUNK = {"cpu": 128, "cuda": 4096}
 
 ChunkLoss = Callable[[Tensor, slice], Tensor]
-
-
-def chunks(hidden: Tensor) -> list[slice]:
-    """Cut packed tokens into runs whose logits are cheap to hold."""
-    size = TOKENS_PER_CHUNK[hidden.device.type]
-    return [slice(start, start + size) for start in range(0, len(hidden), size)]
 
 
 def chunked_loss(hidden: Tensor, weight: Tensor, loss_of: ChunkLoss) -> Tensor:
@@ -32,8 +28,10 @@ class _ChunkedLoss(torch.autograd.Function):
         total = hidden.new_zeros((), dtype=torch.float32)
         hidden_gradient = torch.empty_like(hidden)
         weight_gradient = torch.zeros_like(weight) if weight.requires_grad else None
-        for chunk in chunks(hidden):
-            logits = (hidden[chunk] @ weight.T).float().requires_grad_()
+        size = TOKENS_PER_CHUNK[hidden.device.type]
+        for start in range(0, len(hidden), size):
+            chunk = slice(start, start + size)
+            logits = project(hidden[chunk], weight).float().requires_grad_()
             with torch.enable_grad():
                 loss = loss_of(logits, chunk)
             [gradient] = torch.autograd.grad(loss, logits)

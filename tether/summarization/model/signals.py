@@ -72,26 +72,25 @@ class Countdown(Signal):
 
 
 class BinToken(Signal):
-    """Starts the summary with one token per bin, and leaves the counting to the model."""
+    """Shows one learned token per bin throughout, and leaves the counting to the model."""
 
     def __init__(self, bins: LengthBins, size: int) -> None:
         super().__init__()
         self.bins = bins
-        # Row 0 stays zero, for every place after the first.
-        self.weight = nn.Parameter(torch.zeros(1 + len(bins.ranges), size))
+        self.weight = nn.Parameter(torch.zeros(len(bins.ranges), size))
 
     def start(self, requests: Sequence[Request]) -> Tensor:
         """Return each request's row of the table."""
-        rows = [[1 + self.bins.index(self.bins.aim(request))] for request in requests]
+        rows = [[self.bins.index(self.bins.aim(request))] for request in requests]
         return torch.tensor(rows, device=self.weight.device)
 
     def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
-        """Fall silent."""
-        return torch.zeros_like(state)
+        """Keep showing the same token."""
+        return state
 
     def forward(self, state: Tensor) -> Tensor:
         """Look the token up."""
-        return nn.functional.embedding(state[:, 0], self.weight, padding_idx=0)
+        return nn.functional.embedding(state[:, 0], self.weight)
 
 
 def build_signals(

@@ -91,7 +91,8 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
             log_probs = logits.log_softmax(-1)
             losses = policy_gradient(log_probs, tokens[chunk], advantages[chunk])
             if anchor:
-                anchored = anchor.logits(anchor_hidden[chunk] / settings.temperature)
+                with torch.no_grad():
+                    anchored = anchor.logits(anchor_hidden[chunk] / settings.temperature)
                 divergence = kl_divergence(log_probs, anchored.log_softmax(-1))
                 losses = losses + settings.kl_weight * tally("kl", divergence)
             if settings.entropy_weight:
@@ -132,8 +133,11 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
         attempts = attempts_of(examples, read_outputs(self.policy, summaries))
         judged = self.judge(attempts)
         credit = Credit(self.policy.tokenizer, attempts, summaries, self.max_tokens)
+        by_word = self.settings.credit == "words"
         costs = {
-            name: credit.to_come(TERMS[name], values, self.settings.discount)
+            name: credit.to_come(
+                values, TERMS[name].blame if by_word else None, self.settings.discount
+            )
             for name, values in judged.costs.items()
         }
         rewards = torch.from_numpy(judged.rewards)[:, None].expand(-1, self.max_tokens)

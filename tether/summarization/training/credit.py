@@ -1,7 +1,7 @@
 """Charging a cost to the tokens that led to it.
 
 One repeated phrase or one word too many says little about the other fifty tokens of a summary.
-Leaving them out of the charge takes most of the noise out of the gradient.
+Leaving them out of the charge takes much of the noise out of the gradient, for some bias.
 """
 
 from bisect import bisect_right
@@ -14,7 +14,7 @@ from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from tether.rl.objectives import discounted_returns
-from tether.summarization.terms import Attempt, Term
+from tether.summarization.terms import Attempt, Blame
 from tether.summarization.tokens import detokenize
 from tether.summarization.words import count_words
 
@@ -28,26 +28,26 @@ class Credit:
     summaries: Sequence[Sequence[int]]
     max_tokens: int
 
-    def to_come(self, term: Term, values: np.ndarray, discount: float) -> Tensor:
+    def to_come(self, values: np.ndarray, blame: Blame | None, discount: float) -> Tensor:
         """Return how much of each attempt's cost lies ahead of each token, [attempts, max_tokens].
 
-        A term that blames no words is charged in full to every token.
+        Without `blame`, every token is charged in full.
         """
-        if term.blame is None:
+        if blame is None:
             return torch.from_numpy(values)[:, None].expand(-1, self.max_tokens)
         charges = np.zeros((len(values), self.max_tokens))
         for row in values.nonzero()[0]:
-            blamed = term.blame(self.attempts[row])
+            blamed = blame(self.attempts[row])
             for word in blamed:
-                charges[row, self._last_token(self.summaries[row], word)] += values[row] / len(
+                charges[row, self._first_token(self.summaries[row], word)] += values[row] / len(
                     blamed
                 )
         return discounted_returns(torch.from_numpy(charges), discount)
 
-    def _last_token(self, tokens: Sequence[int], word: int) -> int:
-        """Return the place of the last token before the next word begins."""
+    def _first_token(self, tokens: Sequence[int], word: int) -> int:
+        """Return the place at which a word begins or, if it never came, the last place."""
 
         def words_begun(place: int) -> int:
             return count_words(detokenize(self.tokenizer, [tokens[: place + 1]])[0])
 
-        return max(0, bisect_right(range(len(tokens)), word + 1, key=words_begun) - 1)
+        return bisect_right(range(len(tokens) - 1), word, key=words_begun)
