@@ -4,7 +4,7 @@ seed: 0
 data:
   path: work/aclsum        # generated. For your own, name a folder in data/ (docs/data.md)
   max_validation: 210      # 30 of ACLSum's 50 papers, seven requests each
-  max_test: 350            # 50 of its 100
+  max_test: 280            # 40 of its 100
 
 model:
   name: google-t5/t5-small
@@ -19,8 +19,8 @@ ml:                        # supervised warm start
   validate_every: 80
 
 rl:                        # constrained policy gradient
-  steps: 75
-  validate_every: 25
+  steps: 72
+  validate_every: 24
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit

@@ -6,6 +6,7 @@ Both choices take an advantage from Tether that it has in real training.
 """
 
 import argparse
+import logging
 from copy import deepcopy
 from typing import Any
 
@@ -83,7 +84,8 @@ def main() -> None:
     parser.add_argument("--summary-tokens", type=int, default=64)
     parser.add_argument("--rounds", type=int, default=3)
     size = parser.parse_args()
-    t5_small = T5Config(decoder_start_token_id=0)
+    logging.disable(logging.WARNING)  # That no sample ends is intended.
+    t5_small = T5Config.from_dict({"decoder_start_token_id": 0})  # The defaults are its sizes.
     print_results({case: time_case(t5_small, case, size) for case in size.cases})
 
 

@@ -30,7 +30,9 @@ def tokenizer():
 def stock_model(seed=0, **overrides):
     torch.manual_seed(seed)
     sizes = {"d_model": 32, "d_kv": 8, "d_ff": 64, "num_layers": 2, "num_heads": 4}
-    config = T5Config(decoder_start_token_id=0, **sizes | {"vocab_size": len(tokenizer())} | overrides)
+    config = T5Config(
+        decoder_start_token_id=0, **sizes | {"vocab_size": len(tokenizer())} | overrides
+    )
     model = T5ForConditionalGeneration(config)
     with torch.no_grad():
         # As initialised, it would only repeat its last token, and ignore places.

@@ -46,18 +46,18 @@ def test_greedy_equals_transformers(architecture):
     assert len(lengths) > 5
 
 
-@pytest.mark.parametrize(("beam_size", "penalty"), [(2, 1.0), (5, 1.0), (3, 0.0), (4, 1.1)])
-def test_beam_search_equals_transformers(beam_size, penalty):
+@pytest.mark.parametrize("beam_size", [2, 3, 5])
+def test_beam_search_equals_transformers(beam_size):
     examples = toys.examples(10) + toys.examples(2)
     lengths = set()
-    for seed in range(4):
+    for seed, penalty in itertools.product(range(3), [0.0, 0.6, 1.0, 2.0]):
         model = ending_model(seed)
         policy = toys.policy(model)
         ours = beam_search(policy, encode(policy, examples), 16, beam_size, penalty)
         options = {"num_beams": beam_size, "length_penalty": penalty}
         assert ours == toys.stock_generate(model, examples, 16, **options)
         lengths |= set(map(len, ours))
-    assert len(lengths) > 2
+    assert len(lengths) > 4
 
 
 @pytest.mark.parametrize("beam_size", [1, 4])

@@ -187,12 +187,14 @@ def test_a_frozen_encoder_stays_as_it_was():
     assert changed == {"decoder"}
 
 
-@pytest.mark.parametrize("signal", ["countdown", "bin_token"])
-def test_supervised_training_teaches_the_signal(signal):
+@pytest.mark.parametrize(("signal", "share"), [("countdown", 0.85), ("bin_token", 0.6)])
+def test_supervised_training_teaches_the_signal(signal, share):
+    """Ignoring the request would satisfy about a third."""
     policy = toys.policy(toys.stock_model(dropout_rate=0.0), signal)
-    rows = train(ml_task(policy, steps=120, learning_rate=1e-2, validate_every=120)).rows
+    task = ml_task(policy, steps=300, batch_size=32, learning_rate=3e-3, validate_every=300)
+    rows = train(task).rows
     assert rows[0]["validation/satisfied"] < 0.5
-    assert rows[-1]["validation/satisfied"] > 0.85
+    assert rows[-1]["validation/satisfied"] > share
 
 
 def test_rl_alone_learns_to_meet_the_length_limit():

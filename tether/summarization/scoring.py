@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 from statistics import fmean
 
+import numpy as np
+
 from tether.errors import TetherError
 from tether.summarization.answers import Answer, Scores
 from tether.summarization.controls import Controls, describe_range
@@ -52,7 +54,7 @@ class Scorer:
         terms = measure(
             [*self.terms, "trigram_repeat_share", "bad_ending"], attempts, self.controls
         )
-        metrics = {
+        metrics: dict[str, Sequence[float] | np.ndarray] = {
             **rouge.rouge(*texts),
             "bertscore": self.bertscore(*texts),
             "satisfied": [

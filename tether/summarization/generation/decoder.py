@@ -29,9 +29,10 @@ class PreallocatedLayer(DynamicLayer):
         """Append one token per row, and return views of all so far."""
         rows, heads, _one, size = key_states.shape
         if self._length == 0:
-            self._buffer = key_states.new_empty(2, rows, heads, self._max_tokens, size)
+            # A row's tokens lie in one run, so that it is quick to copy.
+            self._buffer = key_states.new_empty(rows, self._max_tokens, 2, heads, size)
         self._length += 1
-        keys, values = self._buffer[:, :rows, :, : self._length]
+        keys, values = self._buffer[:rows, : self._length].permute(2, 0, 3, 1, 4)
         keys[:, :, -1:], values[:, :, -1:] = key_states, value_states
         return keys, values
 
@@ -41,8 +42,8 @@ class PreallocatedLayer(DynamicLayer):
 
     def copy_rows(self, sources: Tensor, destinations: Tensor) -> None:
         """Overwrite some rows with others."""
-        filled = self._buffer[:, :, :, : self._length]
-        filled.index_copy_(1, destinations, filled.index_select(1, sources))
+        filled = self._buffer[:, : self._length]
+        filled.index_copy_(0, destinations, filled.index_select(0, sources))
 
 
 class IncrementalDecoder:

@@ -47,6 +47,7 @@ class BertScore:
             raise TetherError(f"Cannot load the BERTScore model {model}: {error}") from error
         self._model = encoder.to(device).eval()
         self._device = device
+        self._latest: dict[str, tuple[Tensor, ...]] = {}
         ignored = (self._tokenizer.cls_token_id, self._tokenizer.sep_token_id)
         self._weights = defaultdict(lambda: 1.0, dict.fromkeys(ignored, 0.0))
 
@@ -70,10 +71,12 @@ class BertScore:
 
     def _embed(self, texts: set[str]) -> dict[str, tuple[Tensor, ...]]:
         """Return the embeddings, mask and weights of each text that is not empty."""
+        # Scoring one system after another meets the same references again.
+        embedded = {text: self._latest[text] for text in texts & self._latest.keys()}
+        texts = texts - embedded.keys()
         # A fixed order gives the same batches, and so the same bits, in every run.
         lengths = {text: len(self._tokenizer.tokenize(text, verbose=False)) for text in texts}
         ordered = sorted(filter(str.strip, texts), key=lambda text: (lengths[text], text))
-        embedded = {}
         for start in tqdm(range(0, len(ordered), _TEXTS_PER_BATCH), "BERTScore", leave=False):
             batch = ordered[start : start + _TEXTS_PER_BATCH]
             parts = get_bert_embedding(
@@ -81,6 +84,7 @@ class BertScore:
             )
             for row, (text, length) in enumerate(zip(batch, parts[1].sum(1), strict=True)):
                 embedded[text] = tuple(part[row : row + 1, :length].cpu() for part in parts)
+        self._latest = embedded
         return embedded
 
 

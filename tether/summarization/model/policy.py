@@ -33,8 +33,9 @@ class Policy(nn.Module):
         self.encoder = DocumentEncoder(model.encoder)
         self.controls: Controls | None = None
         self.signals = nn.ModuleDict()
-        self.start_token: int = self.model.config.decoder_start_token_id
-        self.end_token: int = self.model.config.eos_token_id
+        config: Any = model.config
+        self.start_token: int = config.decoder_start_token_id
+        self.end_token: int = config.eos_token_id
         model.decoder.config._attn_implementation = IMPLEMENTATION
         speed_up_linear_layers(model)
         self.eval()

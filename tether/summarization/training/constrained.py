@@ -48,9 +48,13 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
         seed: int,
     ) -> None:
         super().__init__(policy, train, validation, settings, max_tokens, seed)
-        self.judge = Judge(self.controls, settings.reward, settings.constraints)
         self.lagrangian = Lagrangian(settings.constraints, settings.multipliers)
         self.anchor = _snapshot(policy) if settings.kl_weight else None
+
+    @property
+    def judge(self) -> Judge:
+        """The user's reward and limits."""
+        return Judge(self.controls, self.settings.reward, self.settings.constraints)
 
     def loss(self, batch: list[Example]) -> Loss:
         """Sample without gradients, then score the samples in one teacher-forced pass."""

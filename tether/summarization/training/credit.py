@@ -36,7 +36,7 @@ class Credit:
         if blame is None:
             return torch.from_numpy(values)[:, None].expand(-1, self.max_tokens)
         charges = np.zeros((len(values), self.max_tokens))
-        for row in values.nonzero()[0]:
+        for row in np.flatnonzero(values).tolist():
             blamed = blame(self.attempts[row])
             for word in blamed:
                 charges[row, self._first_token(self.summaries[row], word)] += values[row] / len(

@@ -1,7 +1,5 @@
 """The warm start: maximum likelihood of the references, each under its own request."""
 
-from functools import cached_property
-
 from tether.rl.loop import Loss
 from tether.runtime import autocast
 from tether.summarization.examples import Example
@@ -16,9 +14,9 @@ class SupervisedTask(SummarizationTask[MLSettings]):
 
     name = "ml"
 
-    @cached_property
-    def judge(self) -> Judge:  # type: ignore[override]
-        """Value closeness to the references and to the request alike, whatever RL will ask."""
+    @property
+    def judge(self) -> Judge:
+        """Closeness to the references and to the request, whatever RL will ask later."""
         return Judge(self.controls, {"rouge_mean": 1.0, "length_bin_distance": -1.0}, limits={})
 
     def loss(self, batch: list[Example]) -> Loss:

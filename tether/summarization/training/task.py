@@ -1,5 +1,6 @@
 """What supervised and constrained training share."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Generic, TypeVar
@@ -25,8 +26,6 @@ SettingsType = TypeVar("SettingsType", bound=TrainingSettings)
 class SummarizationTask(Task[list[Example]], Generic[SettingsType]):
     """Trains a policy that has controls on shuffled batches of examples."""
 
-    judge: Judge
-
     def __init__(
         self,
         policy: Policy,
@@ -46,6 +45,11 @@ class SummarizationTask(Task[list[Example]], Generic[SettingsType]):
         self.settings = settings
         self.max_tokens = max_tokens
         self.seed = seed
+
+    @property
+    @abstractmethod
+    def judge(self) -> Judge:
+        """The reward and the limits that outputs are held to."""
 
     def batch(self, number: int) -> list[Example]:
         """Return the next examples of the shuffled stream."""
