@@ -22,10 +22,10 @@ Run = tuple[str, str]  # A system and a decoder.
 JUDGED: Run = ("rl", "greedy")
 SAMPLES = 6
 METRIC_TITLES = {
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "rougeL": "ROUGE-L",
-    "rougeLsum": "ROUGE-Lsum",
+    "rouge1": "ROUGE‑1",
+    "rouge2": "ROUGE‑2",
+    "rougeL": "ROUGE‑L",
+    "rougeLsum": "ROUGE‑Lsum",
     "bertscore": "BERTScore",
     "satisfied": "Requests satisfied",
     "repeated_trigrams": "Repeated trigrams",
@@ -138,7 +138,7 @@ def _training(results: Results) -> Section:
     if limits:
         cost_limits = {f"cost/{term}": limit for term, limit in limits.items()}
         costs = plot_curves(rl, {f"cost/{term}": term for term in limits}, cost_limits)
-        multipliers = plot_curves(rl, {f"multiplier/{term}": term for term in limits})
+        multipliers = plot_curves(rl, {f"multiplier/{term}": f"λ of {term}" for term in limits})
         blocks += [
             Plot("costs", costs, "The cost of each constraint during RL."),
             Plot(
@@ -148,7 +148,7 @@ def _training(results: Results) -> Section:
                 f"{1 - results.params.rl.multipliers.margin:.0%} of its limit.",
             ),
         ]
-    warm_start = plot_curves(results.curves["ml"], {"loss": "loss per token", **satisfied})
+    warm_start = plot_curves(results.curves["ml"], {"loss": "ML loss per token", **satisfied})
     return Section("Training", [*blocks, Plot("warm-start", warm_start, "The ML warm start.")])
 
 

@@ -67,7 +67,7 @@ class RLSettings(TrainingSettings):
     credit: Literal["words", "summary"] = "words"
     discount: float = Field(default=0.8, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
-    kl_weight: float = Field(default=2.5e-3, ge=0)
+    kl_weight: float = Field(default=5e-4, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)
     entropy_weight: float = Field(default=0.0, ge=0)
 
