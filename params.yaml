@@ -21,6 +21,7 @@ ml:                        # supervised warm start
 rl:                        # constrained policy gradient
   steps: 72
   validate_every: 24
+  kl_weight: 0.001         # the pull towards the warm start
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit
