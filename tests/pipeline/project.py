@@ -35,10 +35,12 @@ class Project:
             for role in ("AUTHOR", "COMMITTER")
             for field, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
         }
+        # Snakemake overrides a thread limit that DVC would obey, and the bits would then differ.
+        inherited = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
         done = subprocess.run(
             command,
             cwd=self.folder,
-            env=os.environ | identity | {"PATH": path} | variables,
+            env=inherited | identity | {"PATH": path} | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
