@@ -1,0 +1,1 @@
+"""Reading documents and summaries from wherever people keep them."""

@@ -1,0 +1,62 @@
+"""Pairing anyone's outputs with their references."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tether.errors import TetherError
+from tether.summarization.data.columns import CANDIDATE, ID, SUMMARY
+from tether.summarization.data.entries import Entry, read_entries
+from tether.summarization.settings import ColumnSettings
+
+
+def read_pairs(
+    candidates: str, references: Sequence[str], candidate: str | None, columns: ColumnSettings
+) -> tuple[list[str], list[list[str]]]:
+    """Return the candidates, and for each its references from all the sources."""
+    identity, role = ID.called(columns.id), CANDIDATE.called(candidate)
+    written = list(read_entries(candidates, [role, identity], plain_text="lines"))
+    found: dict[int, list[str]] = {}
+    for path in references:
+        wanted = SUMMARY.called(columns.summary)
+        if Path(path).resolve() == Path(candidates).resolve():
+            # In one file for both, the candidates' column is no reference.
+            wanted = replace(wanted, excluded=tuple(written[-1].cells[role.name]))
+        gold = list(read_entries(path, [wanted, identity], plain_text="lines"))
+        for index, entry in _pair(written, gold, candidates, path).items():
+            found.setdefault(index, []).extend(entry.references(columns.summary_lists))
+
+    for index, alternatives in found.items():
+        if not alternatives:
+            raise TetherError(f"{written[index].place}: this candidate's reference has no words.")
+    order = sorted(found)
+    return [written[index].text(CANDIDATE) for index in order], [found[index] for index in order]
+
+
+def _pair(
+    written: Sequence[Entry], gold: Sequence[Entry], candidates: str, references: str
+) -> dict[int, Entry]:
+    """Return the references of each candidate's index: by id if both have ids, else by order."""
+    filled = [index for index, entry in enumerate(written) if not entry.is_blank]
+    places = [index for index, entry in enumerate(gold) if not entry.is_blank]
+    answers = [gold[index] for index in places]
+    if len(filled) != len(answers):
+        # A blank line is then a system's empty summary, which must stay in the mean.
+        if set(filled) <= set(places) and places[-1] < len(written):
+            return dict(zip(places, answers, strict=True))
+        raise TetherError(
+            f"{candidates} has {len(filled):,} candidates, but {references} has references for "
+            f"{len(answers):,}."
+        )
+    # Equally long files with blank lines in other places could be meant to match either way.
+    if len(written) == len(gold) and filled != places:
+        index = min(set(places) - set(filled))
+        raise TetherError(f"{written[index].place} is blank, but {gold[index].place} is not.")
+
+    ids, their_ids = [written[i].own_id for i in filled], [entry.own_id for entry in answers]
+    if ids != their_ids and all(ids) and all(their_ids) and set(ids) & set(their_ids):
+        by_id = dict(zip(their_ids, answers, strict=True))
+        if sorted(ids) != sorted(by_id):
+            raise TetherError(f"The ids of {candidates} and {references} do not match one to one.")
+        answers = [by_id[name] for name in ids]
+    return dict(zip(filled, answers, strict=True))

@@ -1,0 +1,100 @@
+"""What a corpus holds, as `tether data`, the report and the model card tell it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from tether.summarization.corpus import Record
+from tether.summarization.words import count_words
+
+if TYPE_CHECKING:
+    from tether.summarization.data.reading import Corpus
+
+HEADERS = ["Split", "Made", "Records", "Used", "References", "Document words", "Summary words"]
+LENGTHS_NOTE = "Lengths are the median, with the shortest and the longest in brackets."
+
+
+class SplitSurvey(BaseModel):
+    """Counts, and the shortest, median and longest length in words."""
+
+    is_given: bool
+    records: int
+    used: int
+    references: int
+    document_words: tuple[int, int, int]
+    summary_words: tuple[int, int, int]
+
+
+class Survey(BaseModel):
+    """Counts and lengths. It names rows by their place, and quotes none."""
+
+    columns: dict[str, list[str]]
+    splits: dict[str, SplitSurvey]
+    skipped: list[tuple[str, str]]
+    sha256: str
+
+    @classmethod
+    def of(cls, corpus: "Corpus", used: Mapping[str, Sequence[Record]]) -> Self:
+        """Survey a corpus, of whose splits the records in `used` go on."""
+        digest = sha256()
+        for record in corpus.records:
+            digest.update(json.dumps([record.document, record.summaries]).encode())
+        splits = {
+            split: SplitSurvey(
+                is_given=split in corpus.given_splits,
+                records=len(records),
+                used=len(used[split]),
+                references=sum(len(record.summaries) for record in records),
+                document_words=_lengths(record.document for record in records),
+                summary_words=_lengths(text for record in records for text in record.summaries),
+            )
+            for split, records in corpus.splits.items()
+            if records
+        }
+        columns = {role: list(names) for role, names in corpus.columns.items() if names}
+        skipped = [(row.place, row.reason) for row in corpus.skipped]
+        return cls(columns=columns, splits=splits, skipped=skipped, sha256=digest.hexdigest())
+
+    @property
+    def rows(self) -> list[list[str]]:
+        """A row under `HEADERS` for each split."""
+        return [
+            [
+                name,
+                "as given" if split.is_given else "by hash",
+                *(f"{count:,}" for count in (split.records, split.used, split.references)),
+                *(
+                    f"{median:,} ({shortest:,}-{longest:,})"
+                    for shortest, median, longest in (split.document_words, split.summary_words)
+                ),
+            ]
+            for name, split in self.splits.items()
+        ]
+
+    @property
+    def outline(self) -> str:
+        """How many rows were read, from which columns, and how many were skipped for what."""
+        kept = sum(split.records for split in self.splits.values())
+        reasons = Counter(reason.split(":")[0] for _, reason in self.skipped)
+        why = ", ".join(f"{count:,} with {reason}" for reason, count in reasons.items())
+        columns = "; ".join(
+            f"{role} from {', '.join(map(repr, names))}" for role, names in self.columns.items()
+        )
+        skipped = f"{len(self.skipped):,} skipped ({why})" if why else "none skipped"
+        return f"{kept:,} records, {skipped}. Columns: {columns}."
+
+    def skipped_lines(self, limit: int | None = None) -> list[str]:
+        """Name the first skipped rows, each with its reason."""
+        lines = [f"{place}: {reason}" for place, reason in self.skipped[:limit]]
+        more = len(self.skipped) - len(lines)
+        return [*lines, f"and {more:,} more"] if more else lines
+
+
+def _lengths(texts: Iterable[str]) -> tuple[int, int, int]:
+    lengths = np.fromiter(map(count_words, texts), dtype=int)
+    return int(lengths.min()), round(np.median(lengths)), int(lengths.max())

@@ -1,0 +1,1 @@
+"""Rows from files as people save them. This package knows no task."""

@@ -1,0 +1,36 @@
+"""Excel and OpenDocument workbooks."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from tether.errors import TetherError
+from tether.tables.grid import HEADER_WITHIN, find_header, rows_under
+from tether.tables.table import Recognise, Table
+
+logger = logging.getLogger(__name__)
+
+
+def read_workbook(path: Path, recognise: Recognise) -> Iterator[Table]:
+    """Yield the sheets that have the most of the columns sought."""
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
+    except (CalamineError, OSError) as error:
+        raise TetherError(f"Cannot read {path} as a workbook: {error}") from error
+
+    headers = {name: find_header(rows[:HEADER_WITHIN], recognise) for name, rows in sheets.items()}
+    most = max((found for (found, _), _ in headers.values()), default=0)
+    for name, rows in sheets.items():
+        (found, _), index = headers[name]
+        if rows and found < most:
+            logger.warning("%s: the sheet %r is left out, as it has other columns.", path, name)
+        elif rows:
+            file = f"{path}, sheet {name!r}"
+            lines = [(f"{file}, row {n}", cells) for n, cells in enumerate(rows, start=1)]
+            yield Table(file, rows_under(rows[index], lines[index + 1 :]), part=name)
