@@ -13,13 +13,16 @@ from typing import Any, Literal, Protocol, Self
 import numpy as np
 from pydantic import BaseModel
 
-from tether.summarization.settings import ControlSettings, LengthBinSettings
+from tether.summarization.endings import has_full_stop
+from tether.summarization.ranges import WordRange
+from tether.summarization.settings import ControlSettings, LengthBinSettings, Spec
 from tether.summarization.words import count_words
 
 # Each control owns some keys, such as {"words": [40, 50]}: ends included, None if open.
 Request = dict[str, Any]
 
 OPEN_END_MARGIN = 3
+MARGIN = 5
 
 
 class Control(Protocol):
@@ -41,6 +44,8 @@ class LengthBins(BaseModel):
     edges: list[int]
     mean_lengths: list[int]
     signal: Literal["countdown", "bin_token"] = "countdown"
+    # All but the rarest lengths of the training references lie in this range.
+    seen: WordRange = (1, None)
 
     @classmethod
     def fit(cls, references: Iterable[str], settings: LengthBinSettings) -> Self:
@@ -51,13 +56,24 @@ class LengthBins(BaseModel):
         edges = edges[edges < lengths.max()]
         bins = np.searchsorted(edges, lengths)
         means = np.rint(np.bincount(bins, lengths) / np.bincount(bins)).astype(int)
-        return cls(edges=edges.tolist(), mean_lengths=means.tolist(), signal=settings.signal)
+        shortest, longest = np.quantile(lengths, [0.005, 0.995], method="nearest").tolist()
+        return cls(
+            edges=edges.tolist(),
+            mean_lengths=means.tolist(),
+            signal=settings.signal,
+            seen=(shortest, longest),
+        )
 
     @property
-    def ranges(self) -> list[tuple[int, int | None]]:
+    def ranges(self) -> list[WordRange]:
         """Each bin's lowest and highest length."""
         closed = [(below + 1, edge) for below, edge in pairwise([0, *self.edges])]
         return [*closed, (max(self.edges, default=0) + 1, None)]
+
+    @property
+    def usual_length(self) -> int:
+        """The mean length of the middle bin."""
+        return self.mean_lengths[len(self.mean_lengths) // 2]
 
     def index(self, length: int) -> int:
         """Return the number of the bin that holds this length."""
@@ -72,13 +88,15 @@ class LengthBins(BaseModel):
         return {"words": [count_words(reference)] * 2}
 
     def aim(self, request: Request) -> int:
-        """Return the length to write for: a bin's usual one, or the middle of any other range."""
+        """Return the length to write for: the most usual one that is safely inside the range."""
         low, high = request["words"]
         low = 1 if low is None else low
-        usual = self.mean_lengths[self.index(low)]
         if (low, high) in self.ranges:
-            return usual
-        return max(usual, low + OPEN_END_MARGIN) if high is None else (low + high) // 2
+            return self.mean_lengths[self.index(low)]
+        if high is None:
+            return max(self.usual_length, self.mean_lengths[self.index(low)], low + OPEN_END_MARGIN)
+        margin = min(MARGIN, (high - low) // 2)
+        return min(max(self.usual_length, low + margin), high - margin)
 
     def satisfied(self, request: Request, document: str, summary: str) -> bool:
         """Say whether the summary's length is in the range asked for."""
@@ -92,21 +110,26 @@ class LengthBins(BaseModel):
         return 0 if length == nearest else max(1, abs(self.index(length) - self.index(nearest)))
 
 
-def describe_range(words: Sequence[int | None]) -> str:
-    """Spell a range of lengths, as in "40-50", "24" or "64+"."""
-    low, high = words
-    return f"{low}+" if high is None else str(low) if low == high else f"{low}-{high}"
-
-
 class Controls(BaseModel):
     """The fitted controls of one model. A request holds the keys of them all."""
 
     length_bin: LengthBins
+    # Whether most references end in a full stop, as titles do not.
+    full_stops: bool = True
+    # With a spec, every request is the spec.
+    spec: Spec | None = None
 
     @classmethod
     def fit(cls, references: Sequence[str], settings: ControlSettings) -> Self:
         """Fit each control. Pass training data only."""
-        return cls(length_bin=LengthBins.fit(references, settings.length_bin))
+        return cls(
+            length_bin=LengthBins.fit(references, settings.length_bin),
+            full_stops=2 * sum(map(has_full_stop, references)) >= len(references),
+        )
+
+    def under(self, spec: Spec | None) -> Self:
+        """Return the same controls, asking for the user's spec if there is one."""
+        return self.model_copy(update={"spec": spec})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -118,7 +141,9 @@ class Controls(BaseModel):
         path.write_text(self.model_dump_json() + "\n", encoding="utf-8")
 
     def request(self, document: str, reference: str) -> Request:
-        """Return the joint request that this reference answers."""
+        """Return the spec, or else the joint request that this reference answers."""
+        if self.spec:
+            return {"words": list(self.spec.words)}
         return dict(ChainMap(*(control.request(document, reference) for control in self._all())))
 
     def exact_request(self, document: str, reference: str) -> Request:
@@ -131,4 +156,4 @@ class Controls(BaseModel):
         return all(control.satisfied(request, document, summary) for control in self._all())
 
     def _all(self) -> list[Control]:
-        return [control for _, control in self]
+        return [self.length_bin]

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import regex
 
-from tether.summarization.sentences import sentences
+from tether.summarization.sentences import ABBREVIATIONS, sentences
 from tether.summarization.words import count_words
 
 MIN_SENTENCE_WORDS = 4
@@ -16,6 +16,37 @@ _DANGLING_WORDS = (
     "that which whose while when where because if their its our is are was were can"
 )
 _DANGLING = regex.compile(rf"(?<!\S)({'|'.join(_DANGLING_WORDS.split())})\s*\.?$|([,;:(])\s*\.?$")
+# The stop may belong to an abbreviation, an initial, a decimal number or an ellipsis.
+_DOUBTFUL_STOP = regex.compile(
+    r"(?i)(?:(?<![\w'’])(?:\L<abbreviations>|\p{Letter})|\d|\.\s?)\.$|…$",
+    abbreviations=ABBREVIATIONS,
+)
+_STUTTER = regex.compile(r"(\D{1,4}?)\1{3}")
+_TITLE_BEFORE_A_NAME = regex.compile(r"(?i)\b(?:mr|mrs|ms|prof|vs|e\.g|i\.e)\s?\.$")
+
+
+def has_full_stop(text: str) -> bool:
+    """Say whether a text ends in the mark that ends a sentence, in any script."""
+    return bool(_FULL_STOP.search(text))
+
+
+def ends_naturally(summary: str, document: str, needs_full_stop: bool, would_end: bool) -> bool:
+    """Say whether a summary ends on a finished sentence or, with no need of a stop, a title.
+
+    `would_end` says whether the model would likely stop here. Only that vouches for a title, and
+    for a sentence whose end is in doubt.
+    """
+    last = sentences(summary)[-1]
+    if _dangles(last, [document]) or _TITLE_BEFORE_A_NAME.search(last):
+        return False
+    if any(found[0] not in document for found in _STUTTER.finditer(summary)):
+        return False
+    if not needs_full_stop:
+        return would_end
+    is_stub = count_words(last) < MIN_SENTENCE_WORDS <= count_words(summary)
+    is_open = summary.count('"') % 2 or summary.count("(") > summary.count(")")
+    in_doubt = is_open or _DOUBTFUL_STOP.search(last)
+    return has_full_stop(last) and not is_stub and (would_end or not in_doubt)
 
 
 def broken_ends(summary: str, references: Sequence[str], document: str) -> list[int]:
@@ -32,7 +63,7 @@ def broken_ends(summary: str, references: Sequence[str], document: str) -> list[
         for part, length, place in zip(parts, lengths, accumulate(lengths), strict=True)
         if _dangles(part, [*references, document]) or _is_stub(length, references)
     ]
-    lacks_stop = any(map(_FULL_STOP.search, references)) and not _FULL_STOP.search(summary)
+    lacks_stop = any(map(has_full_stop, references)) and not has_full_stop(summary)
     return sorted({*places, sum(lengths)}) if lacks_stop or not any(lengths) else places
 
 

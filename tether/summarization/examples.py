@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -14,25 +15,33 @@ from tether.summarization.tokens import TokenArray
 
 
 @dataclass(frozen=True)
-class Example:
-    """A record as the model sees it."""
+class Query:
+    """A document, its ids, and what is asked of its summary."""
 
-    record: Record
+    document: str
     source: np.ndarray
-    target: np.ndarray
     request: Request
 
 
+@dataclass(frozen=True)
+class Example(Query):
+    """A query with its record, and the ids of the reference to train on."""
+
+    record: Record
+    target: np.ndarray
+
+    @classmethod
+    def of(cls, record: Record, source: np.ndarray, target: np.ndarray, controls: Controls) -> Self:
+        """Ask for what the controls make of the record's first reference."""
+        request = controls.request(record.document, record.summaries[0])
+        return cls(record.document, source, request, record, target)
+
+
 def load_examples(corpus: Path, tokens: Path, split: str, controls: Controls) -> list[Example]:
-    """Load a split. Each example asks for what its first reference has."""
+    """Load a split."""
     sources, targets = (TokenArray(tokens / split / name) for name in ("sources", "targets"))
     return [
-        Example(
-            record,
-            sources[index],
-            targets[index],
-            controls.request(record.document, record.summaries[0]),
-        )
+        Example.of(record, sources[index], targets[index], controls)
         for index, record in enumerate(read_split(corpus, split))
     ]
 

@@ -8,6 +8,10 @@ UNSPACED_LETTER = (
 )
 _RUN = regex.compile(rf"{UNSPACED_LETTER}\p{{Mark}}*|[\S--{UNSPACED_LETTER}]+", regex.VERSION1)
 _CORE = regex.compile(r"[\p{Letter}\p{Number}](?:.*[\p{Letter}\p{Number}])?\p{Mark}*")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{Letter}\p{Number}]")
+_NO_PART_OF_A_WORD = regex.compile(r"[^\p{Letter}\p{Number}\s]+")
+_UNSPACED = regex.compile(UNSPACED_LETTER, regex.VERSION1)
+_ASCII_SYMBOLS = bytes(c for c in range(128) if not (bytes([c]).isalnum() or bytes([c]).isspace()))
 
 
 def words(text: str) -> list[str]:
@@ -16,5 +20,18 @@ def words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> int:
-    """Return the length of a text."""
-    return len(words(text))
+    """Return `len(words(text))`, many times faster."""
+    if text.isascii():
+        return len(text.encode().translate(None, _ASCII_SYMBOLS).split())
+    return len(_UNSPACED.sub(" x ", _NO_PART_OF_A_WORD.sub("", text)).split())
+
+
+def letters_and_digits(text: str) -> bytes:
+    """Return a text's words run together, without their punctuation, in UTF-8."""
+    bare = text if text.isascii() else "".join(_NO_PART_OF_A_WORD.sub("", text).split())
+    return b"".join(bare.encode().translate(None, _ASCII_SYMBOLS).split())
+
+
+def has_words(text: str) -> bool:
+    """Say whether a text has a letter or a digit."""
+    return bool(_LETTER_OR_DIGIT.search(text))

@@ -1,57 +1,70 @@
-"""Beam search, with the results of transformers' `generate` at `early_stopping=False`."""
+"""Beam search, with the results of transformers' `generate`."""
 
 import torch
 from torch import Tensor
+from transformers import LogitsProcessorList
 
-from tether.summarization.generation.decoder import IncrementalDecoder, fill_gaps
+from tether.summarization.generation.decoder import fill_gaps, start_decoder
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.policy import Policy
+from tether.summarization.model.seq2seq import Seq2Seq
 
 
 @torch.no_grad()
 def beam_search(
-    policy: Policy, prompts: Prompts, max_tokens: int, beam_size: int, length_penalty: float = 1.0
+    model: Seq2Seq,
+    prompts: Prompts,
+    max_tokens: int,
+    beam_size: int,
+    length_penalty: float = 1.0,
+    rules: LogitsProcessorList | None = None,
 ) -> list[list[int]]:
     """Return each prompt's best summary by log-probability / tokens ** length_penalty."""
-    device = policy.device
-    decoder = IncrementalDecoder(policy, prompts.repeat(beam_size), max_tokens)
+    device = model.device
+    decoder = start_decoder(model, prompts.repeat(beam_size), max_tokens)
     best = torch.full((len(prompts), max_tokens), -1, device=device)
     # From here on, the first axis runs over the prompts still being searched.
     live = torch.arange(len(prompts), device=device)
-    written = torch.empty(len(prompts) * beam_size, 0, dtype=torch.long, device=device)
     ended_scores = torch.full((len(prompts), beam_size), -torch.inf, device=device)
-    scores = ended_scores.clone()
-    scores[:, 0] = 0  # The beams start out equal, so only one may grow.
+    scores = first_scores(len(prompts), beam_size, device)
 
     for length in range(1, max_tokens + 1):
-        scores, parents, tokens = _best_continuations(scores, decoder.next_logits())
-        ends = (tokens == policy.end_token) | (length == max_tokens)
+        scores, parents, tokens = _best_continuations(scores, decoder.next_log_probs(rules))
+        ends = (tokens == model.end_token) | (length == max_tokens)
 
         # Only a continuation that would have made the beam may end a summary.
         penalty = length**length_penalty
         ending = (scores / penalty).masked_fill(~ends, -torch.inf)[:, :beam_size]
         top_score, top = ending.max(dim=1)
         [better] = torch.where(top_score > ended_scores[:, 0])
-        best[live[better], : length - 1] = written[parents[better, top[better]]]
+        best[live[better], : length - 1] = decoder.written[parents[better, top[better]]]
         best[live[better], length - 1] = tokens[better, top[better]]
         ended_scores = torch.cat([ended_scores, ending], dim=1).topk(beam_size).values
 
         scores, kept = scores.masked_fill(ends, -torch.inf).topk(beam_size)
-        hopeful = fill_gaps(scores[:, 0] / penalty > ended_scores[:, -1])
+        to_beat = ended_scores[:, -1]
+        if model.advice.early_stopping is True:
+            to_beat = to_beat.masked_fill(to_beat.isfinite(), torch.inf)
+        hopeful = fill_gaps(scores[:, 0] / penalty > to_beat)
         if len(hopeful) == 0:
             break
         live, scores, ended_scores = live[hopeful], scores[hopeful], ended_scores[hopeful]
         parents, tokens = (both.gather(1, kept)[hopeful].flatten() for both in (parents, tokens))
-        written = torch.cat([written[parents], tokens[:, None]], dim=1)
         decoder.append(tokens, parents)
     return [[token for token in row if token >= 0] for row in best.tolist()]
 
 
-def _best_continuations(scores: Tensor, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def first_scores(prompts: int, beam_size: int, device: torch.device) -> Tensor:
+    """Return [prompts, beam_size]. The beams start out equal, so only one of each may grow."""
+    scores = torch.full((prompts, beam_size), -torch.inf, device=device)
+    scores[:, 0] = 0
+    return scores
+
+
+def _best_continuations(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Return scores, parent rows and tokens: twice the beam, so that enough do not end."""
     prompts, beam_size = scores.shape
-    per_row = min(2 * beam_size, logits.shape[1])
-    log_probs, tokens = logits.log_softmax(-1).topk(per_row)
+    per_row = min(2 * beam_size, log_probs.shape[1])
+    log_probs, tokens = log_probs.topk(per_row)
     totals = (scores.view(-1, 1) + log_probs).view(prompts, -1)
     scores, picked = totals.topk(2 * beam_size)
     first_rows = beam_size * torch.arange(prompts, device=scores.device)[:, None]

@@ -1,4 +1,4 @@
-"""Sampling and greedy search. No rule alters the logits: there is no top-k or minimum length.
+"""Sampling and greedy search. There is no top-k, and no minimum length unless it is asked for.
 
 A summary is a list of ids. It ends with the end token unless it ran into `max_tokens`.
 """
@@ -7,22 +7,29 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from transformers import LogitsProcessorList
 
-from tether.summarization.generation.decoder import IncrementalDecoder, fill_gaps
+from tether.summarization.generation.decoder import Decoder, fill_gaps, start_decoder
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.policy import Policy
+from tether.summarization.model.seq2seq import Seq2Seq
 
 
-def greedy(policy: Policy, prompts: Prompts, max_tokens: int) -> list[list[int]]:
+def greedy(
+    model: Seq2Seq, prompts: Prompts, max_tokens: int, rules: LogitsProcessorList | None = None
+) -> list[list[int]]:
     """Write the likeliest token at every step."""
-    return _write(policy, prompts, max_tokens, lambda logits: logits.max(-1).indices)
+
+    def choose(decoder: Decoder) -> Tensor:
+        return (decoder.next_log_probs(rules) if rules else decoder.next_logits()).max(-1).indices
+
+    return _write(model, prompts, max_tokens, choose)
 
 
 def sample(
-    policy: Policy, prompts: Prompts, max_tokens: int, temperature: float = 1.0
+    model: Seq2Seq, prompts: Prompts, max_tokens: int, temperature: float = 1.0
 ) -> list[list[int]]:
-    """Draw one summary per row from the policy at this temperature."""
-    return _write(policy, prompts, max_tokens, lambda logits: draw(logits / temperature))
+    """Draw one summary per row from the model at this temperature."""
+    return _write(model, prompts, max_tokens, lambda rows: draw(rows.next_logits() / temperature))
 
 
 def draw(logits: Tensor) -> Tensor:
@@ -35,15 +42,15 @@ def draw(logits: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _write(
-    policy: Policy, prompts: Prompts, max_tokens: int, choose: Callable[[Tensor], Tensor]
+    model: Seq2Seq, prompts: Prompts, max_tokens: int, choose: Callable[[Decoder], Tensor]
 ) -> list[list[int]]:
-    decoder = IncrementalDecoder(policy, prompts, max_tokens)
-    written = torch.full((len(prompts), max_tokens), -1, device=policy.device)
-    live = torch.arange(len(prompts), device=policy.device)
+    decoder = start_decoder(model, prompts, max_tokens)
+    written = torch.full((len(prompts), max_tokens), -1, device=model.device)
+    live = torch.arange(len(prompts), device=model.device)
     for place in range(max_tokens):
-        tokens = choose(decoder.next_logits())
+        tokens = choose(decoder)
         written[live, place] = tokens
-        goes_on = tokens != policy.end_token
+        goes_on = tokens != model.end_token
         if goes_on.all():
             decoder.append(tokens)
         elif goes_on.any():

@@ -1,78 +1,104 @@
-"""From examples to summaries, in batches of similar documents."""
+"""From queries to summaries, in batches of similar documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 from tqdm import tqdm
 
 from tether.runtime import autocast
-from tether.summarization.examples import Example
+from tether.summarization.examples import Query
+from tether.summarization.generation.advice import advised_rules
 from tether.summarization.generation.beam import beam_search
 from tether.summarization.generation.sampling import greedy
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.policy import Policy
+from tether.summarization.model.seq2seq import Seq2Seq
 from tether.summarization.tokens import detokenize
 
 # Enough rows to keep matrix products efficient; few enough documents to bound their keys.
 MAX_ROWS = 192
 MAX_DOCUMENT_TOKENS = 16_384
 
+QueryType = TypeVar("QueryType", bound=Query)
+
 
 @dataclass(frozen=True)
 class Output:
-    """A summary's final text, and whether the model ended it."""
+    """A summary's final text and whether the model ended it, or the reason that there is none."""
 
     text: str
     finished: bool
+    problem: str = ""
 
 
-def encode(policy: Policy, examples: Sequence[Example]) -> Prompts:
-    """Return a row for each example."""
-    sources = [example.source for example in examples]
-    return policy.encoder.prompts(sources, [example.request for example in examples])
+def encode(model: Seq2Seq, queries: Sequence[Query]) -> Prompts:
+    """Return a row for each query."""
+    sources = [query.source for query in queries]
+    return model.encoder.prompts(sources, [query.request for query in queries])
 
 
-def read_outputs(policy: Policy, summaries: Sequence[Sequence[int]]) -> list[Output]:
+def read_outputs(model: Seq2Seq, summaries: Sequence[Sequence[int]]) -> list[Output]:
     """Turn generated ids into text."""
-    texts = detokenize(policy.tokenizer, summaries)
+    texts = detokenize(model.tokenizer, summaries)
     return [
-        Output(text, finished=policy.end_token in tokens[-1:])
+        Output(text, finished=model.end_token in tokens[-1:])
         for text, tokens in zip(texts, summaries, strict=True)
     ]
 
 
-@torch.no_grad()
 def write_summaries(
-    policy: Policy,
-    examples: Sequence[Example],
+    model: Seq2Seq,
+    queries: Sequence[Query],
     max_tokens: int,
     beam_size: int = 1,
     length_penalty: float = 1.0,
 ) -> list[Output]:
-    """Answer each example's request, unaided, in the order given. A beam of 1 is greedy."""
-    policy.eval()
-    outputs: dict[int, Output] = {}
-    with tqdm(total=len(examples), desc="decode", unit="summary", leave=False) as bar:
-        for batch in _batches(examples, max(1, MAX_ROWS // beam_size)):
-            with autocast(policy.device):
-                prompts = encode(policy, [examples[index] for index in batch])
-                summaries = (
-                    greedy(policy, prompts, max_tokens)
-                    if beam_size == 1
-                    else beam_search(policy, prompts, max_tokens, beam_size, length_penalty)
-                )
-            outputs.update(zip(batch, read_outputs(policy, summaries), strict=True))
+    """Answer each query, unaided, in the order given. A beam of 1 is greedy."""
+    rules = advised_rules(model)
+
+    def search(batch: list[Query]) -> list[Output]:
+        prompts = encode(model, batch)
+        if beam_size == 1:
+            return read_outputs(model, greedy(model, prompts, max_tokens, rules))
+        found = beam_search(model, prompts, max_tokens, beam_size, length_penalty, rules)
+        return read_outputs(model, found)
+
+    # A model without controls never sees the request.
+    return in_batches(
+        model, queries, beam_size, search, lambda q: model.controls and str(q.request)
+    )
+
+
+@torch.no_grad()
+def in_batches(
+    model: Seq2Seq,
+    queries: Sequence[QueryType],
+    rows_each: int,
+    search: Callable[[list[QueryType]], list[Output]],
+    key: Callable[[QueryType], Hashable],
+) -> list[Output]:
+    """Search once for each distinct document and `key`, and answer in the order given."""
+    model.eval()
+    keys = [(query.source.tobytes(), key(query)) for query in queries]
+    distinct = dict(zip(keys, queries, strict=True))
+    names, work = list(distinct), list(distinct.values())
+    outputs = {}
+    with tqdm(total=len(work), desc="decode", unit="summary", leave=False, disable=None) as bar:
+        for batch in _batches(work, max(1, MAX_ROWS // rows_each)):
+            with autocast(model.device):
+                found = search([work[index] for index in batch])
+            outputs.update({names[index]: o for index, o in zip(batch, found, strict=True)})
             bar.update(len(batch))
-    return [outputs[index] for index in range(len(examples))]
+    return [outputs[name] for name in keys]
 
 
-def _batches(examples: Sequence[Example], size: int) -> Iterator[list[int]]:
+def _batches(queries: Sequence[Query], size: int) -> Iterator[list[int]]:
     """Yield indices by rising document length, with the requests on one document side by side."""
-    sources = [(len(example.source), example.source.tobytes()) for example in examples]
+    sources = [(len(query.source), query.source.tobytes()) for query in queries]
     batch: list[int] = []
     documents: set[bytes] = set()
-    for index in sorted(range(len(examples)), key=sources.__getitem__):
+    for index in sorted(range(len(queries)), key=sources.__getitem__):
         length, document = sources[index]
         if len(batch) == size or len(documents | {document}) * length > MAX_DOCUMENT_TOKENS:
             yield batch

@@ -55,7 +55,7 @@ def grouped_attention(
     layout: Layout,
     scaling: float,
     dropout: float,
-    position_bias: Tensor,
+    position_bias: Tensor | None = None,
     **_: Any,
 ) -> tuple[Tensor, None]:
     """Attend as the stock model would on a padded batch with repeated documents."""

@@ -18,15 +18,16 @@ def project(rows: Tensor, weight: Tensor) -> Tensor:
 
 
 class FewRowsLinear(nn.Linear):
-    """A linear layer without a bias that goes through `project`."""
+    """A linear layer that goes through `project`."""
 
     def forward(self, input: Tensor) -> Tensor:  # noqa: A002 - nn.Linear's name
         """Apply the layer."""
-        return project(input.flatten(0, -2), self.weight).view(*input.shape[:-1], -1)
+        output = project(input.flatten(0, -2), self.weight).view(*input.shape[:-1], -1)
+        return output if self.bias is None else output + self.bias.to(output.dtype)
 
 
 def speed_up_linear_layers(model: nn.Module) -> None:
     """Switch the layers over in place, which keeps tied weights tied."""
     for module in model.modules():
-        if type(module) is nn.Linear and module.bias is None:
+        if type(module) is nn.Linear:
             module.__class__ = FewRowsLinear

@@ -8,12 +8,12 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import Cache, PreTrainedTokenizerBase, T5ForConditionalGeneration
+from transformers import Cache, PreTrainedTokenizerBase
 
 from tether.summarization.controls import Controls
-from tether.summarization.model.attention import IMPLEMENTATION, Groups, Layout
-from tether.summarization.model.encoder import DocumentEncoder, Prompts
-from tether.summarization.model.linear import speed_up_linear_layers
+from tether.summarization.model.attention import Groups, Layout
+from tether.summarization.model.encoder import Prompts
+from tether.summarization.model.seq2seq import Seq2Seq
 from tether.summarization.model.signals import Signal, build_signals
 
 Sequences = Sequence[Sequence[int]]
@@ -21,29 +21,12 @@ Sequences = Sequence[Sequence[int]]
 SIGNAL_GAIN = 0.3
 
 
-class Policy(nn.Module):
-    """Gives the distribution of a summary's next token. It takes over the model it is given."""
+class Policy(Seq2Seq):
+    """Gives the distribution of a summary's next token, for generation and for training."""
 
-    def __init__(
-        self, model: T5ForConditionalGeneration, tokenizer: PreTrainedTokenizerBase
-    ) -> None:
-        super().__init__()
-        self.model: Any = model
-        self.tokenizer = tokenizer
-        self.encoder = DocumentEncoder(model.encoder)
-        self.controls: Controls | None = None
+    def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase) -> None:
+        super().__init__(model, tokenizer)
         self.signals = nn.ModuleDict()
-        config: Any = model.config
-        self.start_token: int = config.decoder_start_token_id
-        self.end_token: int = config.eos_token_id
-        model.decoder.config._attn_implementation = IMPLEMENTATION
-        speed_up_linear_layers(model)
-        self.eval()
-
-    @property
-    def device(self) -> torch.device:
-        """Where the weights are."""
-        return self.output_weight.device
 
     @property
     def output_weight(self) -> Tensor:
@@ -53,10 +36,9 @@ class Policy(nn.Module):
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
         self.controls = controls
-        vocabulary, width = self.output_weight.shape
         # One vector goes in before each block, and one after the last.
-        size = (len(self.model.decoder.block) + 1) * width
-        signals = build_signals(controls, self.tokenizer, vocabulary, size)
+        size = (len(self.model.decoder.block) + 1) * self.output_weight.shape[1]
+        signals = build_signals(controls, self.vocabulary, size)
         self.signals = nn.ModuleDict(signals).to(self.device)
 
     def start_signals(self, prompts: Prompts) -> list[Tensor]:
@@ -94,8 +76,8 @@ class Policy(nn.Module):
             )
         hidden = decoder.final_layer_norm(_steer(hidden, next(offsets, None)))
         hidden = decoder.dropout(hidden[:, 0])
-        config = self.model.config
-        return hidden * config.d_model**-0.5 if config.scale_decoder_outputs else hidden
+        is_scaled = getattr(self.model.config, "scale_decoder_outputs", False)  # mT5 never is.
+        return hidden * hidden.shape[1] ** -0.5 if is_scaled else hidden
 
     def logits(self, hidden: Tensor) -> Tensor:
         """Apply the output layer."""

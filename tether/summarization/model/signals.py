@@ -10,10 +10,9 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedTokenizerBase
 
 from tether.summarization.controls import Controls, LengthBins, Request
-from tether.summarization.words import count_words
+from tether.summarization.model.vocabulary import Vocabulary
 
 # Centres of the countdown's radial features: one per word near the end, sparser further off.
 CENTRES = (0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 18, 22, 27, 34, 44, 60, 90, 150)
@@ -37,12 +36,8 @@ class Countdown(Signal):
     """Shows, at every token, how many words are still to be written."""
 
     features: Tensor
-    words_begun: Tensor
-    ends_in_word: Tensor
 
-    def __init__(
-        self, bins: LengthBins, tokenizer: PreTrainedTokenizerBase, vocabulary: int, size: int
-    ) -> None:
+    def __init__(self, bins: LengthBins, vocabulary: Vocabulary, size: int) -> None:
         super().__init__()
         self.bins = bins
         self.weight = nn.Parameter(torch.zeros(len(CENTRES), size))
@@ -50,9 +45,7 @@ class Countdown(Signal):
         # long before they could tune the weights.
         self.volume = nn.Parameter(torch.zeros(len(CENTRES)))
         self.register_buffer("features", _radial_features(), persistent=False)
-        words_begun, ends_in_word = _word_tables(tokenizer, vocabulary)
-        self.register_buffer("words_begun", words_begun, persistent=False)
-        self.register_buffer("ends_in_word", ends_in_word, persistent=False)
+        self.vocabulary = vocabulary
 
     def start(self, requests: Sequence[Request]) -> Tensor:
         """Return rows of (words left, whether a counted word is open)."""
@@ -62,7 +55,7 @@ class Countdown(Signal):
     def advance(self, state: Tensor, tokens: Tensor) -> Tensor:
         """Count a word down at its first letter or digit."""
         left, in_word = state.unbind(1)
-        begun, still_open = self.words_begun[in_word, tokens], self.ends_in_word[in_word, tokens]
+        begun, still_open = self.vocabulary(in_word, tokens)
         return torch.stack([left - begun, still_open], dim=1)
 
     def forward(self, state: Tensor) -> Tensor:
@@ -93,14 +86,12 @@ class BinToken(Signal):
         return nn.functional.embedding(state[:, 0], self.weight)
 
 
-def build_signals(
-    controls: Controls, tokenizer: PreTrainedTokenizerBase, vocabulary: int, size: int
-) -> dict[str, Signal]:
+def build_signals(controls: Controls, vocabulary: Vocabulary, size: int) -> dict[str, Signal]:
     """Return an untrained signal for each control."""
     bins = controls.length_bin
     if bins.signal == "bin_token":
         return {"length_bin": BinToken(bins, size)}
-    return {"length_bin": Countdown(bins, tokenizer, vocabulary, size)}
+    return {"length_bin": Countdown(bins, vocabulary, size)}
 
 
 def _radial_features() -> Tensor:
@@ -108,21 +99,3 @@ def _radial_features() -> Tensor:
     [spacing] = torch.gradient(centres)
     distances = (torch.arange(FARTHEST + 1)[:, None] - centres) / spacing
     return torch.exp(-distances.square())
-
-
-def _word_tables(tokenizer: PreTrainedTokenizerBase, vocabulary: int) -> tuple[Tensor, Tensor]:
-    """Ask `count_words` what each token does, outside a word (row 0) and inside one (row 1)."""
-    # Decoded alone, a token would lose its leading space.
-    anchor = tokenizer.encode("a", add_special_tokens=False)
-    anchored = tokenizer.backend_tokenizer.decode_batch(
-        [anchor, *([*anchor, token] for token in range(vocabulary))]
-    )
-    pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
-
-    def counts(before: str, after: str) -> Tensor:
-        return torch.tensor([count_words(before + piece + after) for piece in pieces])
-
-    outside, inside = counts("", ""), counts("a", "")
-    # A word is still open if one more letter would not begin another.
-    is_open = torch.stack([counts("", "a") == outside, counts("a", "a") == inside])
-    return torch.stack([outside, inside - 1]), is_open.long()

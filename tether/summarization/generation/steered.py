@@ -1,0 +1,86 @@
+"""Beam search for summaries that end, naturally, within a range of words."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from tether.summarization.generation.advice import advised_rules
+from tether.summarization.generation.beam import first_scores
+from tether.summarization.generation.decoder import fill_gaps, start_decoder
+from tether.summarization.generation.steering import LIKELY, Choices, Course
+from tether.summarization.model.encoder import Prompts
+from tether.summarization.model.seq2seq import Seq2Seq
+from tether.summarization.ranges import WordRange
+
+CHOICES_PER_ROW = 8
+
+# Given a prompt's number, a summary, and whether the model itself would likely end there.
+Accept = Callable[[int, list[int], bool], bool]
+
+
+@torch.no_grad()
+def steered_search(
+    model: Seq2Seq,
+    prompts: Prompts,
+    ranges: Sequence[WordRange],
+    accept: Accept,
+    max_tokens: int,
+    beam_size: int,
+    length_penalty: float,
+) -> list[list[int] | None]:
+    """Return each prompt's best accepted summary, ranked as in beam search, or None."""
+    device, vocabulary = model.device, model.vocabulary
+    decoder = start_decoder(model, prompts.repeat(beam_size), max_tokens)
+    course = Course.start([words for words in ranges for _ in range(beam_size)], device)
+    rules = advised_rules(model, with_min_length=False)
+    best: list[list[int] | None] = [None] * len(prompts)
+    # From here on, the first axis runs over the prompts still being searched.
+    live = torch.arange(len(prompts), device=device)
+    best_scores = torch.full((len(prompts),), -torch.inf, device=device)
+    scores = first_scores(len(prompts), beam_size, device)
+
+    for length in range(1, max_tokens + 1):
+        log_probs = decoder.next_log_probs(rules)
+        top, tokens = log_probs.topk(min(CHOICES_PER_ROW, log_probs.shape[1]))
+        end, divisor = log_probs[:, model.end_token], length**length_penalty
+
+        would_end = end - top[:, 0] >= LIKELY
+        may_end = (course.words >= course.low) & (would_end | course.between_sentences)
+        ended = (scores.flatten() + end).masked_fill(~may_end, -torch.inf).view_as(scores) / divisor
+        for place, beam in (ended > best_scores[:, None]).nonzero().tolist():
+            row, prompt = place * beam_size + beam, int(live[place])
+            summary = [*decoder.written[row].tolist(), model.end_token]
+            is_better = ended[place, beam] > best_scores[place]
+            if is_better and accept(prompt, summary, bool(would_end[row])):
+                best[prompt], best_scores[place] = summary, ended[place, beam]
+
+        choices = course.steer(vocabulary, tokens, top)
+        choices.gains.masked_fill_(tokens == model.end_token, -torch.inf)
+        scores, kept = _next_beam(scores, choices)
+        hopeful = fill_gaps(scores.amax(1) / divisor > best_scores)
+        if len(hopeful) == 0:
+            break
+        live, scores, best_scores = live[hopeful], scores[hopeful], best_scores[hopeful]
+        kept = kept[hopeful].flatten()
+        parents, picks = kept // tokens.shape[1], kept % tokens.shape[1]
+        course = course.advance(vocabulary, choices, parents, picks)
+        decoder.append(tokens[parents, picks], parents)
+    return best
+
+
+def _next_beam(scores: Tensor, choices: Choices) -> tuple[Tensor, Tensor]:
+    """Return the scores of each prompt's next beam, and their places among all the choices.
+
+    Of choices with the same future only the best is kept, or all rows would reach the limit at
+    the same point of the same sentence.
+    """
+    prompts, beam_size = scores.shape
+    totals = (scores.view(-1, 1) + choices.gains).view(prompts, -1)
+    ranks, order = (totals + choices.bonus.view(prompts, -1)).sort(descending=True, stable=True)
+    futures = choices.futures.view(prompts, -1).gather(1, order)
+    is_twin = (futures[:, :, None] == futures[:, None]).tril(-1).any(-1)
+    ranks, best = ranks.masked_fill(is_twin, -torch.inf).topk(beam_size)
+    kept = order.gather(1, best)
+    first_choices = totals.shape[1] * torch.arange(prompts, device=scores.device)[:, None]
+    return totals.gather(1, kept).masked_fill(ranks.isinf(), -torch.inf), first_choices + kept

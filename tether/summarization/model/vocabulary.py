@@ -1,0 +1,44 @@
+"""What each token does to a text: how many words it begins, and whether it ends a sentence."""
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
+
+from tether.summarization.endings import has_full_stop
+from tether.summarization.words import count_words
+
+
+class Vocabulary(nn.Module):
+    """Tables over all tokens, with which words are counted as they are written."""
+
+    words_begun: Tensor
+    ends_in_word: Tensor
+    is_stop: Tensor
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, size: int) -> None:
+        super().__init__()
+        # Decoded alone, a token would lose its leading space.
+        anchor = tokenizer.encode("a", add_special_tokens=False)
+        anchored = tokenizer.backend_tokenizer.decode_batch(
+            [anchor, *([*anchor, token] for token in range(size))]
+        )
+        pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
+
+        def counts(before: str, after: str) -> Tensor:
+            return torch.tensor([count_words(before + piece + after) for piece in pieces])
+
+        # Row 0 is for a token outside a word, and row 1 for one inside. A word is still open if
+        # one more letter would not begin another.
+        outside, inside = counts("", ""), counts("a", "")
+        tables = {
+            "words_begun": torch.stack([outside, inside - 1]),
+            "ends_in_word": torch.stack([counts("", "a") == outside, counts("a", "a") == inside]),
+        }
+        for name, table in tables.items():
+            self.register_buffer(name, table.long(), persistent=False)
+        is_stop = torch.tensor(list(map(has_full_stop, pieces)))
+        self.register_buffer("is_stop", is_stop, persistent=False)
+
+    def forward(self, in_word: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Return how many words each token begins, and whether it leaves one open."""
+        return self.words_begun[in_word, tokens], self.ends_in_word[in_word, tokens]
