@@ -9,7 +9,7 @@ run: $(INSTALLED)
 	$(IN_VENV) dvc repro
 
 test: $(INSTALLED)
-	$(IN_VENV) pytest
+	$(IN_VENV) pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(IN_VENV) ruff check

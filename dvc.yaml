@@ -8,35 +8,42 @@ stages:
       - params.yaml:
     deps:
       - stages/check.py
+      - stages/params.py
       - stages/paths.py
       - tether/rl/settings.py
       - tether/summarization/controls.py
       - tether/summarization/endings.py
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/rouge.py
+      - tether/summarization/ranges.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/terms.py
       - tether/summarization/words.py
+      - tether/version.py
     outs:
       - work/checked
+      - work/sections # stand-ins for the sections of params.yaml that may be left out
       - work/done/check
 
-  aclsum:
-    cmd: python -m stages.aclsum
+  fetch:
+    cmd: python -m stages.fetch
+    params: [data]
     deps:
       - work/checked
-      - stages/aclsum.py
+      - stages/fetch.py
       - stages/paths.py
       - tether/jsonl.py
       - tether/rl/settings.py
       - tether/summarization/aclsum.py
       - tether/summarization/corpus.py
+      - tether/summarization/ranges.py
       - tether/summarization/settings.py
-      - tether/summarization/words.py
+      - tether/tables/arrow.py
+      - tether/tables/table.py
     outs:
-      - work/aclsum
-      - work/done/aclsum
+      - work/fetched
+      - work/done/fetch
 
   ingest:
     cmd: python -m stages.ingest
@@ -49,8 +56,19 @@ stages:
       - tether/jsonl.py
       - tether/rl/settings.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/reading.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
+      - tether/summarization/data/survey.py
+      - tether/summarization/endings.py
+      - tether/summarization/ranges.py
+      - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - work/corpus
       - work/done/ingest
@@ -58,26 +76,29 @@ stages:
   base:
     cmd: python -m stages.base
     meta: {all_cores: true}
-    params: [model.name]
+    params: [model]
     deps:
       - work/checked
       - stages/base.py
       - stages/paths.py
-      - tether/jsonl.py
       - tether/rl/settings.py
       - tether/summarization/controls.py
-      - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/model/attention.py
       - tether/summarization/model/encoder.py
       - tether/summarization/model/linear.py
+      - tether/summarization/model/manifest.py
       - tether/summarization/model/policy.py
+      - tether/summarization/model/seq2seq.py
       - tether/summarization/model/signals.py
       - tether/summarization/model/storage.py
+      - tether/summarization/model/vocabulary.py
+      - tether/summarization/ranges.py
+      - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/tokens.py
       - tether/summarization/words.py
     outs:
-      - results/models/base
+      - work/models/base
       - work/done/base
 
   tokenize:
@@ -86,23 +107,27 @@ stages:
     params: [model]
     deps:
       - work/corpus
-      - results/models/base
+      - work/models/base
       - stages/paths.py
       - stages/tokenize.py
       - tether/jsonl.py
       - tether/rl/settings.py
       - tether/summarization/corpus.py
+      - tether/summarization/losses.py
+      - tether/summarization/ranges.py
+      - tether/summarization/selection.py
+      - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/tokens.py
-      - tether/summarization/words.py
+      - tether/summarization/windows.py
     outs:
       - work/tokens
       - work/done/tokenize
 
   bins:
     cmd: python -m stages.bins
-    params: [control]
     deps:
+      - work/sections/control
       - work/corpus/train.jsonl
       - stages/bins.py
       - stages/paths.py
@@ -110,6 +135,9 @@ stages:
       - tether/rl/settings.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
+      - tether/summarization/ranges.py
+      - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
     outs:
@@ -121,7 +149,7 @@ stages:
     meta: {all_cores: true}
     params: [seed, model, ml]
     deps:
-      - results/models/base
+      - work/models/base
       - work/controls.json
       - work/corpus/train.jsonl
       - work/corpus/validation.jsonl
@@ -141,9 +169,17 @@ stages:
       - tether/summarization/corpus.py
       - tether/summarization/endings.py
       - tether/summarization/examples.py
-      - tether/summarization/generation
+      - tether/summarization/generation/advice.py
+      - tether/summarization/generation/beam.py
+      - tether/summarization/generation/cache.py
+      - tether/summarization/generation/decoder.py
+      - tether/summarization/generation/sampling.py
+      - tether/summarization/generation/writing.py
+      - tether/summarization/losses.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/model
+      - tether/summarization/ranges.py
+      - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/terms.py
@@ -151,9 +187,10 @@ stages:
       - tether/summarization/training/judge.py
       - tether/summarization/training/supervised.py
       - tether/summarization/training/task.py
+      - tether/summarization/windows.py
       - tether/summarization/words.py
     outs:
-      - results/models/ml
+      - work/models/ml
       - work/history/ml.json
       - work/done/train_ml
 
@@ -162,7 +199,8 @@ stages:
     meta: {all_cores: true}
     params: [seed, model, rl]
     deps:
-      - results/models/ml
+      - work/sections/spec
+      - work/models/ml
       - work/controls.json
       - work/corpus/train.jsonl
       - work/corpus/validation.jsonl
@@ -178,9 +216,17 @@ stages:
       - tether/summarization/corpus.py
       - tether/summarization/endings.py
       - tether/summarization/examples.py
-      - tether/summarization/generation
+      - tether/summarization/generation/advice.py
+      - tether/summarization/generation/beam.py
+      - tether/summarization/generation/cache.py
+      - tether/summarization/generation/decoder.py
+      - tether/summarization/generation/sampling.py
+      - tether/summarization/generation/writing.py
+      - tether/summarization/losses.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/model
+      - tether/summarization/ranges.py
+      - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/terms.py
@@ -189,9 +235,10 @@ stages:
       - tether/summarization/training/credit.py
       - tether/summarization/training/judge.py
       - tether/summarization/training/task.py
+      - tether/summarization/windows.py
       - tether/summarization/words.py
     outs:
-      - results/models/rl
+      - work/models/rl
       - work/history/rl.json
       - work/done/train_rl
 
@@ -202,7 +249,8 @@ stages:
       meta: {all_cores: true}
       params: [model]
       deps: &decode_deps
-        - results/models/${item}
+        - work/sections/spec
+        - work/models/${item}
         - work/controls.json
         - work/corpus/test.jsonl
         - work/tokens/test
@@ -214,16 +262,25 @@ stages:
         - tether/summarization/answers.py
         - tether/summarization/controls.py
         - tether/summarization/corpus.py
+        - tether/summarization/endings.py
         - tether/summarization/examples.py
         - tether/summarization/generation
+        - tether/summarization/losses.py
         - tether/summarization/model/attention.py
         - tether/summarization/model/encoder.py
         - tether/summarization/model/linear.py
+        - tether/summarization/model/manifest.py
         - tether/summarization/model/policy.py
+        - tether/summarization/model/seq2seq.py
         - tether/summarization/model/signals.py
         - tether/summarization/model/storage.py
+        - tether/summarization/model/vocabulary.py
+        - tether/summarization/ranges.py
+        - tether/summarization/selection.py
+        - tether/summarization/sentences.py
         - tether/summarization/settings.py
         - tether/summarization/tokens.py
+        - tether/summarization/windows.py
         - tether/summarization/words.py
       outs:
         - results/summaries/${item}-greedy.jsonl
@@ -232,12 +289,13 @@ stages:
   decode_beam:
     foreach: [base, ml, rl]
     do:
-      cmd: python -m stages.decode ${item} beam
+      cmd: python -m stages.decode ${item} beam strict
       meta: {all_cores: true}
       params: [model, decode]
       deps: *decode_deps
       outs:
         - results/summaries/${item}-beam.jsonl
+        - results/summaries/${item}-strict.jsonl
         - work/done/decode_beam_${item}
 
   score:
@@ -248,10 +306,13 @@ stages:
     deps:
       - results/summaries/base-greedy.jsonl
       - results/summaries/base-beam.jsonl
+      - results/summaries/base-strict.jsonl
       - results/summaries/ml-greedy.jsonl
       - results/summaries/ml-beam.jsonl
+      - results/summaries/ml-strict.jsonl
       - results/summaries/rl-greedy.jsonl
       - results/summaries/rl-beam.jsonl
+      - results/summaries/rl-strict.jsonl
       - work/controls.json
       - work/corpus/test.jsonl
       - stages/paths.py
@@ -263,9 +324,8 @@ stages:
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
       - tether/summarization/endings.py
-      - tether/summarization/metrics/baselines.py
-      - tether/summarization/metrics/bertscore.py
-      - tether/summarization/metrics/rouge.py
+      - tether/summarization/metrics
+      - tether/summarization/ranges.py
       - tether/summarization/scoring.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
@@ -278,6 +338,44 @@ stages:
     metrics:
       - results/metrics.json: {cache: false}
 
+  export:
+    cmd: python -m stages.export
+    params:
+      - params.yaml:
+    deps:
+      - results/metrics.json
+      - results/signature.json
+      - work/corpus/survey.json
+      - work/models/base
+      - work/models/ml
+      - work/models/rl
+      - stages/export.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/rl/settings.py
+      - tether/summarization/card.md
+      - tether/summarization/card.py
+      - tether/summarization/controls.py
+      - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/reading.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
+      - tether/summarization/data/survey.py
+      - tether/summarization/endings.py
+      - tether/summarization/model/manifest.py
+      - tether/summarization/ranges.py
+      - tether/summarization/sentences.py
+      - tether/summarization/settings.py
+      - tether/summarization/words.py
+      - tether/tables
+      - tether/version.py
+    outs:
+      - results/models
+      - work/done/export
+
   report:
     cmd: python -m stages.report
     params:
@@ -285,10 +383,13 @@ stages:
     deps:
       - results/summaries/base-greedy.jsonl
       - results/summaries/base-beam.jsonl
+      - results/summaries/base-strict.jsonl
       - results/summaries/ml-greedy.jsonl
       - results/summaries/ml-beam.jsonl
+      - results/summaries/ml-strict.jsonl
       - results/summaries/rl-greedy.jsonl
       - results/summaries/rl-beam.jsonl
+      - results/summaries/rl-strict.jsonl
       - results/metrics.json
       - results/scores
       - results/signature.json
@@ -296,7 +397,8 @@ stages:
       - work/corpus/test.jsonl
       - work/history/ml.json
       - work/history/rl.json
-      - work/tokens/counts.json
+      - work/corpus/survey.json
+      - work/tokens/losses.json
       - stages/paths.py
       - stages/report.py
       - tether/jsonl.py
@@ -306,13 +408,25 @@ stages:
       - tether/summarization/answers.py
       - tether/summarization/controls.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/reading.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
+      - tether/summarization/data/survey.py
       - tether/summarization/endings.py
+      - tether/summarization/losses.py
       - tether/summarization/metrics/rouge.py
-      - tether/summarization/report.py
+      - tether/summarization/ranges.py
+      - tether/summarization/report
+      - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/terms.py
+      - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - results/report.html
       - results/plots

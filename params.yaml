@@ -1,10 +1,12 @@
-# Every key, with its default, is in docs/settings.md.
+# Every key, with its default, is in Tether's docs/settings.md.
 seed: 0
 
+# spec: {words: [40, 50]}  # train for one range of lengths, and judge by it
+
 data:
-  path: work/aclsum        # generated. For your own, name a folder in data/ (docs/data.md)
-  max_validation: 210      # 30 of ACLSum's 50 papers, seven requests each
-  max_test: 280            # 40 of its 100
+  path: work/fetched       # ACLSum. For your own, name a file or a folder in data/
+  max_validation: 210      # at most this many held-out records are used
+  max_test: 280
 
 model:
   name: google-t5/t5-small
@@ -21,7 +23,6 @@ ml:                        # supervised warm start
 rl:                        # constrained policy gradient
   steps: 72
   validate_every: 24
-  kl_weight: 0.001         # the pull towards the warm start
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit

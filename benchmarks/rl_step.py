@@ -23,8 +23,9 @@ from tether.summarization.corpus import Record
 from tether.summarization.examples import Example
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import RLSettings
-from tether.summarization.tokens import TOKEN, detokenize
+from tether.summarization.tokens import detokenize
 from tether.summarization.training.constrained import ConstrainedTask
+from tether.summarization.windows import TOKEN
 
 CONTROLS = Controls(length_bin=LengthBins(edges=[30, 50], mean_lengths=[20, 40, 60]))
 CONSTRAINTS = {"length_bin_distance": 0.015, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
@@ -53,7 +54,7 @@ def build_task(model: Any, settings: RLSettings, size: argparse.Namespace) -> Co
         target = source[: size.summary_tokens]
         document, summary = detokenize(tokenizer, [source.tolist(), target.tolist()])
         record = Record(id="", document=document, summaries=[summary])
-        examples.append(Example(record, source, target, CONTROLS.request(document, summary)))
+        examples.append(Example.of(record, source, target, CONTROLS))
     return ConstrainedTask(policy, examples, [], settings, size.summary_tokens, seed=0)
 
 

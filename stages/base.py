@@ -8,7 +8,9 @@ from tether.summarization.settings import Params
 
 def main(params: Params) -> None:
     """Save it as the system `base`."""
-    save_policy(load_pretrained(params.model.name), paths.MODELS / "base")
+    policy = load_pretrained(params.model.name)
+    policy.windows = params.model.windows
+    save_policy(policy, paths.WEIGHTS / "base")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 from stages import paths
 from stages.runner import logger, run
-from tether.summarization.controls import Controls, describe_range
+from tether.summarization.controls import Controls
 from tether.summarization.corpus import read_split
+from tether.summarization.ranges import describe_range
 from tether.summarization.settings import Params
 
 

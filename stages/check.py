@@ -1,33 +1,59 @@
 """Refuse wrong settings before any work is done."""
 
+import json
 from pathlib import Path
 
 from stages import paths
+from stages.params import PARAMS, read_yaml
 from stages.runner import run
 from tether.errors import TetherError
 from tether.summarization.metrics.baselines import find_baseline
-from tether.summarization.settings import Params
+from tether.summarization.settings import DataSettings, Params
 from tether.summarization.terms import check_objective
+
+OPTIONAL_SECTIONS = ("control", "spec")
+FEWEST_TOKENS_PER_WORD = 1.3
 
 
 def check(params: Params) -> None:
     """Check what the types cannot: terms, limits, the scorer and the data's place."""
     check_objective(params.rl.reward, params.rl.constraints)
     find_baseline(params.score.bertscore_model, params.score.language)
-    data = Path(params.data.path)
-    if data != paths.ACLSUM:
-        if any(data.resolve().is_relative_to(folder.resolve()) for folder in paths.GENERATED):
-            raise TetherError(
-                f"data.path: the pipeline overwrites {data}. Keep your files in data/."
-            )
-        if not data.exists():
-            raise TetherError(f"data.path: {data} does not exist.")
+    _check_place(params.data)
+    cap = params.model.max_summary_tokens
+    if params.spec and FEWEST_TOKENS_PER_WORD * params.spec.words[0] > cap:
+        raise TetherError(
+            f"spec.words: {params.spec.words[0]} words do not fit in {cap} tokens. "
+            "Raise model.max_summary_tokens."
+        )
+
+
+def _check_place(data: DataSettings) -> None:
+    path = Path(data.path)
+    if path == paths.FETCHED:
+        return
+    if data.hub:
+        raise TetherError(f"data.path: set it to {paths.FETCHED}, or remove data.hub.")
+    if any(path.resolve().is_relative_to(folder.resolve()) for folder in paths.GENERATED):
+        raise TetherError(f"data.path: the pipeline overwrites {path}. Keep your files in data/.")
+    if not path.exists():
+        raise TetherError(
+            f"data.path: {data.path} does not exist. A data set on the hub goes in data.hub, with "
+            f"{paths.FETCHED} as the path."
+        )
 
 
 def main(params: Params) -> None:
-    """Leave a file for DVC's stages to wait for. It never changes, so they do not run again."""
+    """Leave a file for DVC's stages to wait for, and one for each section that may be left out.
+
+    DVC refuses a stage whose `params` are missing, so stages depend on these files instead.
+    """
     check(params)
     paths.CHECKED.write_text("params.yaml is valid\n")
+    paths.SECTIONS.mkdir()
+    written = read_yaml(PARAMS)
+    for name in OPTIONAL_SECTIONS:
+        (paths.SECTIONS / name).write_text(json.dumps(written.get(name), sort_keys=True) + "\n")
 
 
 if __name__ == "__main__":

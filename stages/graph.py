@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stages.params import read_yaml
+from stages.paths import SECTIONS
 
 PIPELINE = Path("dvc.yaml")
 MARKERS = Path("work/done")
@@ -80,6 +81,7 @@ def _job(
     for key in stage.get("params", []):
         # DVC spells "all of the file" as a mapping from its name.
         used |= {key: _look_up(params, key)} if isinstance(key, str) else params
+    used |= {path.name: params.get(path.name) for path in paths("deps") if path.parent == SECTIONS}
     command, meta = fill(stage["cmd"]), stage.get("meta", {})
     return Job(name, command, used, paths("deps"), outputs, marker_folder, meta)
 

@@ -1,24 +1,29 @@
-"""Read and check the corpus."""
-
-from pathlib import Path
+"""Read, check and split the corpus."""
 
 from stages import paths
 from stages.runner import logger, run
 from tether.jsonl import write_rows
-from tether.summarization.corpus import SPLITS, at_most, check_no_leak, read_source
+from tether.summarization.corpus import at_most
+from tether.summarization.data.reading import check_splits, read_corpus
+from tether.summarization.data.survey import Survey
 from tether.summarization.settings import Params
 
 
 def main(params: Params) -> None:
-    """Store each split's records."""
-    splits = {split: read_source(Path(params.data.path), split) for split in SPLITS}
-    check_no_leak(splits)
-    limits = {"validation": params.data.max_validation, "test": params.data.max_test}
+    """Store each split's records, and a survey of what was read."""
+    data = params.data
+    corpus = read_corpus(data.path, data, data.split)
+    limits = {"validation": data.max_validation, "test": data.max_test}
+    used = {split: at_most(limits.get(split), records) for split, records in corpus.splits.items()}
+    survey = Survey.of(corpus, used)
+    logger.info("\n  ".join([survey.outline, *survey.skipped_lines(limit=10)]))
+    check_splits(corpus, data.path)
+
     paths.CORPUS.mkdir()
-    for split, records in splits.items():
-        kept = at_most(limits.get(split), records)
-        write_rows(paths.CORPUS / f"{split}.jsonl", kept)
-        logger.info("%s: using %d of %d records.", split, len(kept), len(records))
+    paths.SURVEY.write_text(survey.model_dump_json() + "\n", encoding="utf-8")
+    for split, records in used.items():
+        write_rows(paths.CORPUS / f"{split}.jsonl", records)
+        logger.info("%s: using %d of %d records.", split, len(records), len(corpus.splits[split]))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from tether.errors import TetherError, explain
 from tether.summarization.settings import Params
+from tether.version import VERSION_FILE, exact_version
 
 PARAMS = Path("params.yaml")
 
@@ -22,7 +23,21 @@ def read_yaml(path: Path) -> Any:
 
 def load_params(path: Path = PARAMS) -> Params:
     """Read the settings, or say which of them are wrong."""
+    _check_version()
     try:
         return Params.model_validate(read_yaml(path))
     except ValidationError as error:
         raise TetherError(f"{path}: {explain(error)}") from error
+
+
+def _check_version() -> None:
+    """Keep one run from mixing the work of two libraries."""
+    if not VERSION_FILE.exists():
+        return
+    recorded = read_yaml(VERSION_FILE)
+    if recorded != exact_version():
+        raise TetherError(
+            f"This project runs on {recorded}, but {exact_version()} is installed. Install that "
+            "version or, to run every stage again with this one, record it: "
+            f"tether --version > {VERSION_FILE}"
+        )

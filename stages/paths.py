@@ -2,14 +2,19 @@
 
 from pathlib import Path
 
+from tether.summarization import settings
+
 GENERATED = (Path("work"), Path("results"))
 
 CHECKED = Path("work/checked")
-ACLSUM = Path("work/aclsum")
+SECTIONS = Path("work/sections")
+FETCHED = Path(settings.FETCHED)
 CORPUS = Path("work/corpus")
+SURVEY = CORPUS / "survey.json"
 TOKENS = Path("work/tokens")
-TOKEN_COUNTS = TOKENS / "counts.json"
+LOSSES = TOKENS / "losses.json"
 CONTROLS = Path("work/controls.json")
+WEIGHTS = Path("work/models")
 HISTORY = Path("work/history")
 LOGS = Path("logs")
 
@@ -23,7 +28,7 @@ PLOTS = Path("results/plots")
 REPORT = Path("results/report.html")
 
 SYSTEMS = ("base", "ml", "rl")
-DECODERS = ("greedy", "beam")
+DECODERS = ("greedy", "beam", "strict")
 RUNS = [(system, decoder) for system in SYSTEMS for decoder in DECODERS]
 
 

@@ -10,7 +10,10 @@ from tether.report.page import write_page
 from tether.summarization.answers import Answer, Scores
 from tether.summarization.controls import Controls
 from tether.summarization.corpus import read_split
-from tether.summarization.report import Results, build_page
+from tether.summarization.data.survey import Survey
+from tether.summarization.losses import CorpusLosses
+from tether.summarization.report.layout import build_page
+from tether.summarization.report.results import Results
 from tether.summarization.settings import Params
 
 
@@ -20,7 +23,8 @@ def main(params: Params) -> None:
         params=params,
         controls=Controls.load(paths.CONTROLS),
         records=list(read_split(paths.CORPUS, "test")),
-        token_counts=json.loads(paths.TOKEN_COUNTS.read_bytes()),
+        survey=Survey.model_validate_json(paths.SURVEY.read_bytes()),
+        losses=CorpusLosses.validate_json(paths.LOSSES.read_bytes()),
         curves={name: Curves.load(paths.HISTORY / f"{name}.json") for name in ("ml", "rl")},
         answers={
             key: list(read_rows(paths.run_file(paths.SUMMARIES, *key), Answer))

@@ -18,9 +18,9 @@ def main(params: Params) -> None:
     """Write the scores of each summary, their means, and how they were computed."""
     scorer = Scorer(
         list(read_split(paths.CORPUS, "test")),
-        Controls.load(paths.CONTROLS),
+        Controls.load(paths.CONTROLS).under(params.spec),
         BertScore(params.score.bertscore_model, params.score.language, prepare_device()),
-        list(params.rl.constraints),
+        list(params.limits),
     )
     paths.SCORES.mkdir()
     metrics: dict[str, dict[str, dict[str, float]]] = {system: {} for system in paths.SYSTEMS}

@@ -1,24 +1,27 @@
 """Turn the corpus into memory-mapped token ids."""
 
-import json
-
 from stages import paths
 from stages.runner import logger, run
+from tether.errors import TetherError
 from tether.summarization.corpus import SPLITS, read_split
+from tether.summarization.losses import CorpusLosses
 from tether.summarization.settings import Params
-from tether.summarization.tokens import load_tokenizer, write_tokens
+from tether.summarization.tokens import write_tokens
+from tether.summarization.windows import Windows, load_bare_tokenizer
 
 
 def main(params: Params) -> None:
-    """Write each split's arrays, and count the texts that the model's windows cut."""
-    tokenizer = load_tokenizer(paths.MODELS / "base")
-    counts = {}
+    """Write each split's arrays, count what the model does not get, and refuse a foreign script."""
+    windows = Windows(load_bare_tokenizer(str(paths.WEIGHTS / "base")), params.model)
+    lost = {}
     for split in SPLITS:
         records = list(read_split(paths.CORPUS, split))
-        counts[split] = write_tokens(records, tokenizer, params.model, paths.TOKENS / split)
-        message = "%s: of %d records, %d have their document cut and %d their summary."
-        logger.info(message, split, *counts[split].values())
-    paths.TOKEN_COUNTS.write_text(json.dumps(counts) + "\n")
+        lost[split] = write_tokens(records, windows, paths.TOKENS / split)
+        for name, losses in lost[split].items():
+            logger.info("%s %s: %s.", split, name, losses.describe())
+            if problem := losses.alphabet_problem(params.model.name, f"the {split} {name}"):
+                raise TetherError(f"model.name: {problem}.")
+    paths.LOSSES.write_bytes(CorpusLosses.dump_json(lost) + b"\n")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ from tether.summarization.training.constrained import ConstrainedTask
 
 def main(params: Params) -> None:
     """Make the system `rl` from `ml`."""
-    train(ConstrainedTask, "ml", params.rl, params)
+    settings = params.rl.model_copy(update={"constraints": params.limits})
+    train(ConstrainedTask, "ml", settings, params, params.spec)
 
 
 if __name__ == "__main__":

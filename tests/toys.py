@@ -3,15 +3,20 @@
 import random
 import string
 from copy import deepcopy
+from functools import cache
 
 import torch
 from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
 
+from tether.rl.loop import Trainer
 from tether.summarization.controls import Controls, LengthBins
 from tether.summarization.corpus import Record
 from tether.summarization.examples import Example
 from tether.summarization.model.policy import Policy
-from tether.summarization.tokens import tokenize
+from tether.summarization.model.storage import save_policy
+from tether.summarization.settings import MLSettings, WindowSettings
+from tether.summarization.training.supervised import SupervisedTask
+from tether.summarization.windows import Windows
 
 WORDS = ["cats", "dogs", "birds", "fish", "sleep", "bark", "sing", "swim", "here", "now"]
 END = 1
@@ -49,6 +54,24 @@ def policy(model=None, signal="countdown", trained_signal=False):
     return made
 
 
+@cache
+def trained_policy():
+    """A policy that has learned to count, and to end on a full stop. Copy it before changing it."""
+    made = policy(stock_model(dropout_rate=0.0))
+    settings = MLSettings(steps=150, batch_size=32, learning_rate=5e-3, validate_every=150)
+    task = SupervisedTask(made, examples(300), examples(20, seed=1), settings, 14, seed=0)
+    Trainer(task, settings, seed=0).run()
+    return made
+
+
+def saved_policy(folder, spec=None):
+    made = deepcopy(trained_policy())
+    made.windows = WindowSettings(prefix="")
+    made.controls.length_bin.seen, made.controls.spec = (1, 9), spec
+    save_policy(made, folder)
+    return folder
+
+
 def records(count, seed=0):
     """Each summary is the start of its document."""
     rng = random.Random(seed)
@@ -62,11 +85,13 @@ def records(count, seed=0):
 
 def examples_of(some_records, with_tokenizer=None, with_controls=None, max_target=64):
     with_tokenizer, with_controls = with_tokenizer or tokenizer(), with_controls or controls()
-    sources = tokenize(with_tokenizer, [r.document for r in some_records], 512)
-    targets = tokenize(with_tokenizer, [r.summaries[0] for r in some_records], max_target)
+    settings = WindowSettings(prefix="", max_summary_tokens=max_target, long_documents="head")
+    windows = Windows(with_tokenizer.backend_tokenizer, settings)
+    sources = windows.documents(r.document for r in some_records)
+    targets = windows.summaries(r.summaries[0] for r in some_records)
     return [
-        Example(r, source, target, with_controls.request(r.document, r.summaries[0]))
-        for r, (source, _), (target, _) in zip(some_records, sources, targets, strict=True)
+        Example.of(r, source.tokens, target.tokens, with_controls)
+        for r, source, target in zip(some_records, sources, targets, strict=True)
     ]
 
 

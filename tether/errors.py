@@ -7,6 +7,22 @@ class TetherError(Exception):
     """A problem with the user's settings or data. The message says what to change."""
 
 
+class UnmetRequestError(TetherError):
+    """Some documents have no summary. `problems` says why, by index; `summaries` has the rest."""
+
+    def __init__(self, summaries: list[str | None], problems: dict[int, str]) -> None:
+        super().__init__(summaries, problems)
+        self.summaries = summaries
+        self.problems = problems
+
+    def __str__(self) -> str:
+        index, problem = next(iter(self.problems.items()))
+        return (
+            f"{len(self.problems):,} of {len(self.summaries):,} documents have no summary. "
+            f"At index {index}, {problem}. The others are in this error's `summaries`."
+        )
+
+
 def explain(error: ValidationError) -> str:
     """Name each wrong key by its dotted path, and say what is wrong with it."""
     problems = []

@@ -10,12 +10,15 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from tests.pipeline.imports import ROOT
+from tests.pipeline.installs import install
 
 FOLDERS = ["stages", "tether", "workflow"]
 FILES = ["params.yaml", "dvc.yaml", "Snakefile", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
 
 
 class Project:
+    scripts = Path(sys.executable).parent
+
     def __init__(self, folder):
         self.folder = folder
         (folder / ".dvc").mkdir(parents=True)
@@ -29,18 +32,16 @@ class Project:
         return self.folder / path
 
     def run(self, *command, succeeds=True, **variables):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        path = os.pathsep.join(map(str, [self.scripts, Project.scripts, os.environ["PATH"]]))
         identity = {
             f"GIT_{role}_{field}": value
             for role in ("AUTHOR", "COMMITTER")
             for field, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
         }
-        # Snakemake overrides a thread limit that DVC would obey, and the bits would then differ.
-        inherited = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
         done = subprocess.run(
             command,
             cwd=self.folder,
-            env=inherited | identity | {"PATH": path} | variables,
+            env=os.environ | identity | {"PATH": path} | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -67,3 +68,13 @@ class Project:
     def commit(self):
         self.run("git", "add", "--all")
         self.run("git", "commit", "--message", "Run")
+
+
+class InstalledProject(Project):
+    """A project from `tether init`, on a Tether that is installed outside the checkout."""
+
+    def __init__(self, folder, how, *options):
+        self.scripts = install(folder, how)
+        self.folder = folder
+        self.run("tether", "init", "my project", *options)
+        self.folder = folder / "my project"

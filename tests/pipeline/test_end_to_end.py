@@ -1,21 +1,22 @@
-"""The real stages on a tiny model and corpus, under DVC and under Snakemake."""
+"""The real stages on a tiny model and corpus, in projects that an installed Tether has written."""
 
+import csv
 import json
 import re
+import shutil
 from html.parser import HTMLParser
 
 import pytest
+from transformers import AutoModelForSeq2SeqLM
 
 from tests import toys
-from tests.pipeline.project import Project
-from tether.jsonl import write_rows
-from tether.summarization.corpus import SourceRow
+from tests.pipeline.project import InstalledProject
 from tether.summarization.metrics.rouge import rouge
 
-# No `score` section, and few other keys: the defaults must serve under both runners.
+# No `score` or `spec` section, and few other keys: the defaults must serve under both runners.
 PARAMS = """
 seed: 0
-data: {path: data/toy}
+data: {path: data/toy.csv, max_validation: 20, max_test: 20}
 model: {name: data/model, max_summary_tokens: 16}
 control: {length_bin: {bins: 3}}
 ml: {steps: 80, learning_rate: 1e-2}
@@ -25,21 +26,20 @@ rl:
 decode: {beam_size: 2}
 """
 MARKUP = "<script>alert(1)</script>"
-RUNS = [f"{system}-{decoder}" for system in ("base", "ml", "rl") for decoder in ("greedy", "beam")]
+SYSTEMS = ("base", "ml", "rl")
+RUNS = [f"{system}-{decoder}" for system in SYSTEMS for decoder in ("greedy", "beam", "strict")]
 
 
-def small_project(folder):
-    project = Project(folder)
+def small_project(folder, how):
+    with (folder / "toy.csv").open("w") as file:
+        rows = [
+            (r.id + MARKUP, f"{r.document} {MARKUP}", r.summaries[0]) for r in toys.records(400)
+        ]
+        csv.writer(file).writerows([("id", "text", "summary"), ("lost", "cats", ""), *rows])
+    project = InstalledProject(folder, how, "--preset", "smoke", "--data", "toy.csv")
     (project / "params.yaml").write_text(PARAMS)
     toys.stock_model().save_pretrained(project / "data/model")
     toys.tokenizer().save_pretrained(project / "data/model")
-    (project / "data/toy").mkdir()
-    for seed, (split, count) in enumerate([("train", 200), ("validation", 20), ("test", 20)]):
-        rows = [
-            SourceRow(id=r.id + MARKUP, document=f"{r.document} {MARKUP}", summary=r.summaries[0])
-            for r in toys.records(count, seed)
-        ]
-        write_rows(project / f"data/toy/{split}.jsonl", rows)
     return project
 
 
@@ -49,16 +49,16 @@ def read_lines(path):
 
 @pytest.fixture(scope="module")
 def by_dvc(tmp_path_factory):
-    project = small_project(tmp_path_factory.mktemp("dvc"))
+    project = small_project(tmp_path_factory.mktemp("dvc"), "wheel")
     project.dvc()
     project.commit()
     return project
 
 
 def test_snakemake_gives_the_same_results_with_one_model_job_at_a_time(by_dvc, tmp_path):
-    project = small_project(tmp_path)
+    project = small_project(tmp_path, "git")
     log = project.run("snakemake", "--cores", "8", "eval_all")
-    for name in ["metrics.json", "models/rl/model.safetensors", "summaries/rl-beam.jsonl"]:
+    for name in ["metrics.json", "models/rl/model.safetensors", "summaries/rl-strict.jsonl"]:
         assert (project / f"results/{name}").read_bytes() == (
             by_dvc / f"results/{name}"
         ).read_bytes()
@@ -67,8 +67,56 @@ def test_snakemake_gives_the_same_results_with_one_model_job_at_a_time(by_dvc, t
     assert project.snakemake() == []
 
     project.set(decode={"beam_size": 3})
-    again = {"decode_beam_base", "decode_beam_ml", "decode_beam_rl", "score", "report"}
+    again = {"decode_beam_base", "decode_beam_ml", "decode_beam_rl", "score", "export", "report"}
     assert set(project.snakemake("--dry-run")) == again
+
+    # A spec drives RL, the test requests and the verdict. The warm start does not see it.
+    project.set(spec={"words": [4, 5]}, rl={"constraints": {}})
+    assert "train_ml" not in project.snakemake()
+    for run in RUNS:
+        rows = read_lines(project / f"results/summaries/{run}.jsonl")
+        assert [row["request"] for row in rows] == [{"words": [4, 5]}] * 20
+    assert "cost/bad_ending" in (project / "results/curves/rl-training.csv").read_text()
+    verdict = "The spec of 4-5 words is met: 20 of 20 test summaries comply"
+    assert verdict in (project / "results/report.html").read_text(encoding="utf-8")
+    assert "trained for **4-5 words**" in (project / "results/models/rl/README.md").read_text()
+
+
+def test_the_library_is_the_installed_one(by_dvc):
+    place = by_dvc.run("python", "-c", "import tether; print(tether.__file__)")
+    assert place.startswith(str(by_dvc.scripts.parent))
+
+
+def test_a_model_taken_away_has_its_card_and_writes_what_was_scored(by_dvc, tmp_path):
+    folder = shutil.copytree(by_dvc / "results/models/rl", tmp_path / "model")
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    metrics = json.loads((by_dvc / "results/metrics.json").read_text())["rl"]["strict"]
+    first_commit = by_dvc.run("git", "rev-list", "--max-parents=0", "HEAD").strip()
+    for fact in (
+        first_commit,
+        "data/toy.csv",
+        f"| strict | {metrics['rouge1']:.1f} |",
+        "countdown",
+    ):
+        assert fact in card
+    assert "cats" not in card
+    assert AutoModelForSeq2SeqLM.from_pretrained(folder).config.model_type == "t5"
+
+    scored = read_lines(by_dvc / "results/summaries/rl-strict.jsonl")
+    records = read_lines(by_dvc / "work/corpus/test.jsonl")
+    asked = [
+        record | {"request": row["request"]} for record, row in zip(records, scored, strict=True)
+    ]
+    (tmp_path / "asked.json").write_text(json.dumps(asked))
+    options = [
+        "--words-column=request",
+        "--beam-size=2",
+        "--max-tokens=16",
+        f"-o{tmp_path}/out.txt",
+    ]
+    by_dvc.run("tether", "summarize", folder, tmp_path / "asked.json", *options)
+    assert (tmp_path / "out.txt").read_text().splitlines() == [row["summary"] for row in scored]
+    assert metrics["satisfied"] == 100
 
 
 def test_threads_never_exceed_the_cores(by_dvc):
@@ -86,11 +134,12 @@ def test_a_second_run_does_nothing(by_dvc):
 def test_metrics_follow_from_the_summaries(by_dvc):
     metrics = json.loads((by_dvc / "results/metrics.json").read_text())
     assert [f"{system}-{decoder}" for system in metrics for decoder in metrics[system]] == RUNS
+    ids = [record["id"] for record in read_lines(by_dvc / "work/corpus/test.jsonl")]
     for run in RUNS:
         rows = read_lines(by_dvc / f"results/summaries/{run}.jsonl")
         system, decoder = run.split("-")
         found = metrics[system][decoder]
-        assert [row["id"] for row in rows] == [f"2-{number}{MARKUP}" for number in range(20)]
+        assert [row["id"] for row in rows] == ids
         scores = rouge([row["summary"] for row in rows], [row["references"] for row in rows])
         for name, values in scores.items():
             assert found[name] == pytest.approx(100 * values.mean(), abs=0.006)
@@ -119,6 +168,7 @@ def test_the_report_opens_with_an_honest_verdict_and_is_self_contained(by_dvc):
     assert verdict < texts.index("Constraints") < texts.index("Systems")
     assert "script" not in tags
     assert any(MARKUP in text for text in texts)
+    assert "data/toy.csv, line 2: no summary" in texts
     assert len(links) == len(list((by_dvc / "results/plots").iterdir())) == 5
     assert all(link.startswith("data:image/png") for link in links)
 
@@ -130,8 +180,8 @@ def test_git_holds_scores_but_none_of_the_users_text(by_dvc):
 
 def test_a_new_beam_size_retrains_nothing_and_commits_can_be_compared(by_dvc, tmp_path):
     by_dvc.set(decode={"beam_size": 6, "length_penalty": -5.0})
-    beams = [f"decode_beam@{system}" for system in ("base", "ml", "rl")]
-    assert by_dvc.dvc() == ["check", *beams, "score", "report"]
+    beams = [f"decode_beam@{system}" for system in SYSTEMS]
+    assert by_dvc.dvc() == ["check", *beams, "score", "export", "report"]
     by_dvc.commit()
 
     # A clone has no DVC cache, so this works only from what git holds.
@@ -143,7 +193,8 @@ def test_a_new_beam_size_retrains_nothing_and_commits_can_be_compared(by_dvc, tm
 
     assert diff("params")["params.yaml"]["decode.beam_size"] == {"old": 2, "new": 6, "diff": 4}
     changed = diff("metrics")["results/metrics.json"]
-    assert {key.split(".")[1] for key in changed} == {"beam"}
+    assert {key.split(".")[1] for key in changed} <= {"beam", "strict"}
+    assert changed
     plots = diff("plots")
     assert not plots.get("errors")
     assert len(plots["data"]) == 4

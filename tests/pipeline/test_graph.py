@@ -7,6 +7,7 @@ from dvc.repo import Repo
 
 from stages.graph import Graph
 from stages.params import PARAMS, read_yaml
+from stages.paths import SECTIONS
 from tests.pipeline.imports import ROOT, code_used_by, imported_names
 from tests.pipeline.project import Project
 
@@ -20,14 +21,13 @@ def graph(monkeypatch):
 def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
     monkeypatch.chdir(Project(tmp_path).folder)
     with Repo() as repo:
-        theirs = {
-            stage.cmd: (
-                {Path(dep.def_path) for dep in stage.deps} - {PARAMS, Path("work/checked")},
-                {Path(out.def_path) for out in stage.outs},
-                {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)},
-            )
-            for stage in repo.index.stages
-        }
+        theirs = {}
+        for stage in repo.index.stages:
+            inputs = {Path(dep.def_path) for dep in stage.deps} - {PARAMS, Path("work/checked")}
+            sections = {path for path in inputs if path.parent == SECTIONS}
+            keys = {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)}
+            outputs = {Path(out.def_path) for out in stage.outs}
+            theirs[stage.cmd] = (inputs - sections, outputs, keys | {p.name for p in sections})
     assert theirs == {
         job.command: (set(job.inputs), {*job.outputs, job.marker_folder}, set(job.params))
         for job in graph.jobs
@@ -44,13 +44,14 @@ def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
 def test_imports_point_one_way():
     for file in (ROOT / "tether").rglob("*.py"):
         banned = ["stages", "dvc", "snakemake"]
-        if "summarization" not in file.relative_to(ROOT).parts:
+        if file.parent.name in ("rl", "report", "tables") and file.parents[1].name == "tether":
             banned.append("tether.summarization")
         assert not [name for name in imported_names(file) if name.startswith(tuple(banned))], file
 
 
 def test_the_light_stages_start_without_torch():
-    stages = ", ".join(f"stages.{name}" for name in ("check", "aclsum", "ingest", "bins", "report"))
+    light = ("check", "fetch", "ingest", "tokenize", "bins", "export", "report")
+    stages = ", ".join(f"stages.{name}" for name in light)
     code = f"import sys, {stages}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 

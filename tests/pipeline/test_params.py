@@ -1,12 +1,15 @@
+import json
 import re
 
 import pytest
 from pydantic import BaseModel
 
+from stages.check import check
 from stages.params import load_params
 from tests.pipeline.imports import ROOT
 from tests.pipeline.project import Project
 from tether.errors import TetherError
+from tether.summarization.corpus import SPLITS
 from tether.summarization.settings import Params
 
 MINIMAL = """
@@ -43,6 +46,7 @@ def test_yaml_is_read_as_dvc_writes_it(tmp_path):
         ("steps: 100", "steps: 100, samples: 1", "rl: samples must be at least 2"),
         ("{steps: 300}", "300", "ml: should hold keys with values"),
         ("seed: 0", "seed: 0\nseed: 1", 'duplicate key "seed"'),
+        ("seed: 0", "seed: 0\nspec: {words: [50, 40]}", "spec.words: .* 50-40 is empty"),
         ("seed: 0", "seed: [0", "line 2"),
         (MINIMAL, "", "should hold keys with values"),
     ],
@@ -69,7 +73,39 @@ def test_both_runners_refuse_before_any_work(tmp_path, runner, change, message):
     assert message in log
     assert "Traceback" not in log
     assert not (project / "results").exists()
-    assert not (project / "work/aclsum").exists()
+    assert not (project / "work/fetched").exists()
+
+
+def test_a_spec_needs_no_control_and_implies_limits_that_named_ones_overrule(tmp_path):
+    params = load(tmp_path, "control: {length_bin: {bins: 10}}", "spec: {words: 40-50}")
+    assert params.spec.words == (40, 50)
+    assert (params.limits["length_bin_distance"], params.limits["bad_ending"]) == (0.015, 0.02)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("data/tickets", "data/tickets, hub: a/b", "set it to work/fetched, or remove data.hub"),
+        ("data/tickets}", "work/fetched}\nspec: {words: [300, 400]}", "do not fit in 256 tokens"),
+    ],
+)
+def test_settings_that_contradict_each_other_are_refused(tmp_path, old, new, message):
+    with pytest.raises(TetherError, match=message):
+        check(load(tmp_path, old, new))
+
+
+def test_a_hub_data_set_is_fetched_and_a_foreign_script_stops_the_run_before_training(tmp_path):
+    project = Project(tmp_path / "project")
+    (tmp_path / "news").mkdir()
+    for split in SPLITS:
+        row = {"article": f"政府宣布了新的措施 {split}", "highlights": "新措施"}
+        (tmp_path / f"news/{split}.jsonl").write_text(json.dumps(row))
+    project.set(data={"hub": f"hf://{tmp_path}/news"})
+    log = project.run("dvc", "repro", succeeds=False, HF_DATASETS_CACHE=str(tmp_path / "cache"))
+    assert "3 records, none skipped. Columns: document from 'article'" in log
+    assert re.search("model.name: .* cannot represent 64% .* google/mt5-small", log)
+    assert "Traceback" not in log
+    assert not (project / "logs").exists()
 
 
 def test_every_setting_is_documented():

@@ -1,6 +1,6 @@
 import pytest
 
-from tether.summarization.tokens import load_tokenizer
+from tether.summarization.model.storage import load_tokenizer
 
 
 @pytest.fixture(scope="session")

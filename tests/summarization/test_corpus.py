@@ -1,79 +1,95 @@
-import gzip
+"""Splits, and the corpora that come with them."""
+
 import json
 
 import pytest
 
 from tests import toys
 from tether.errors import TetherError
-from tether.summarization.aclsum import aclsum_rows
-from tether.summarization.corpus import SPLITS, Record, at_most, check_no_leak, read_source
+from tether.summarization.aclsum import aclsum_records
+from tether.summarization.corpus import SPLITS, at_most
+from tether.summarization.data.reading import check_splits, read_corpus
+from tether.summarization.data.survey import Survey
+from tether.summarization.settings import ColumnSettings, SplitSettings
 
-ROW = {"id": "1", "document": "Café cats\u2028sleep.", "summary": "Cats sleep."}
-LINE = json.dumps(ROW, ensure_ascii=False)
-RECORD = Record(id="1", document=ROW["document"], summaries=["Cats sleep."])
+
+def corpus_of(folder, documents, **settings):
+    """Read one file of these documents, or a file for each split of a mapping."""
+    files = documents if isinstance(documents, dict) else {"test-run": documents}
+    for name, texts in files.items():
+        rows = [{"text": text, "summary": "a b c"} for text in texts]
+        (folder / f"{name}.json").write_text(json.dumps(rows))
+    path = folder if isinstance(documents, dict) else folder / "test-run.json"
+    return read_corpus(str(path), ColumnSettings(), SplitSettings(**settings))
 
 
-def changed(**changes):
-    return json.dumps(ROW | changes).encode()
+def homes(corpus):
+    return {r.document: split for split, records in corpus.splits.items() for r in records}
+
+
+def documents(start, stop):
+    return [f"Document {number}, café." for number in range(start, stop)]
+
+
+def test_one_file_is_split_in_the_shares_asked_for_and_added_rows_move_none(tmp_path):
+    before = corpus_of(tmp_path, documents(0, 2000), test=0.2)
+    sizes = [len(records) for records in before.splits.values()]
+    assert sizes == pytest.approx([1400, 200, 400], abs=55)
+
+    after = corpus_of(tmp_path, documents(0, 3000)[::-1], test=0.2)
+    assert homes(before).items() <= homes(after).items()
+    assert homes(corpus_of(tmp_path, documents(0, 2000), test=0.2, seed=1)) != homes(before)
+    assert (
+        corpus_of(tmp_path, documents(0, 2000)).splits["validation"] == before.splits["validation"]
+    )
+
+
+def test_copies_that_differ_in_case_spacing_or_punctuation_share_a_split(tmp_path):
+    copies = [f"DOCUMENT  {number} “CAFE\u0301”" for number in range(200)]
+    home = homes(corpus_of(tmp_path, documents(0, 200) + copies))
+    assert [home[copy] for copy in copies] == [home[text] for text in documents(0, 200)]
+
+
+def test_overlap_between_given_splits_leaves_training_and_is_named(tmp_path):
+    given = {
+        "train": ["One.", "Two.", "Three."],
+        "dev": ["two", "Four."],
+        "test": ["THREE", "four"],
+    }
+    corpus = corpus_of(tmp_path, given)
+    assert homes(corpus) == {"One.": "train", "two": "validation", "THREE": "test", "four": "test"}
+    assert corpus.skipped[1] == (
+        f"{tmp_path}/train.json, item 2",
+        f"overlap: this train document is also in validation ({tmp_path}/dev.json, item 1)",
+    )
+    survey = Survey.of(corpus, corpus.splits)
+    assert survey.outline.startswith("4 records, 3 skipped (3 with overlap).")
+    assert survey.rows[2] == ["test", "as given", "2", "2", "2", "1 (1-1)", "3 (3-3)"]
+
+
+def test_a_split_that_is_not_given_is_drawn_from_training(tmp_path):
+    corpus = corpus_of(tmp_path, {"train": documents(0, 300), "test": documents(300, 310)})
+    assert [record.document for record in corpus.splits["test"]] == documents(300, 310)
+    assert len(corpus.splits["validation"]) == pytest.approx(30, abs=15)
+
+
+def test_a_column_can_give_the_splits(tmp_path):
+    (tmp_path / "all.csv").write_text("text,summary,Split\na,x,Train\nb,x,dev\nc,x,test\n")
+    corpus = read_corpus(str(tmp_path / "all.csv"), ColumnSettings(), SplitSettings())
+    assert homes(corpus) == {"a": "train", "b": "validation", "c": "test"}
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("given", "message"),
     [
-        ("train.jsonl", LINE.encode()),
-        ("train.jsonl.gz", gzip.compress(LINE.encode())),
-        ("Train.JSONL", f"\r\n{LINE}\r\n  \r\n".encode("utf-8-sig")),
-        ("train.jsonl", json.dumps({key.upper(): value for key, value in ROW.items()}).encode()),
-        ("train.jsonl", changed(id=1, topic="pets", references=None)),
+        (["One."], "1 records are too few"),
+        ({"test": ["One."]}, "train split empty: it names only test"),
+        ({"train": ["One."], "test": ["One."]}, "train split empty: all of its documents overlap"),
     ],
 )
-def test_files_as_people_save_them(tmp_path, name, content):
-    (tmp_path / name).write_bytes(content)
-    assert read_source(tmp_path, "train") == [RECORD]
-
-
-def test_alternative_references_follow_the_summary(tmp_path):
-    (tmp_path / "test.jsonl").write_bytes(changed(references=["Naps.", "Cats sleep."]))
-    assert read_source(tmp_path, "test")[0].summaries == ["Cats sleep.", "Naps."]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"", "has no records"),
-        (changed() + b"\n\n{broken", "line 3: Invalid JSON"),
-        (b'{"id": "1", "text": "x", "summary": "y"}', "line 1: document: missing"),
-        (b"[1]", "line 1: should hold keys"),
-        (changed(summary=" . "), "line 1: summary: has no words"),
-        (changed(summary=["a", "b"]), "line 1: summary: Input should be a valid string"),
-        (changed(Summary="other"), "two keys differ only in letter case"),
-        pytest.param(changed(document="a " * 500_001), "limit of 1,000,000", id="huge"),
-        (changed() + b"\n" + changed(), "the id '1' is used 2 times"),
-        (LINE.encode("utf-16"), "not UTF-8"),
-    ],
-)
-def test_a_bad_file_is_named_with_its_cause(tmp_path, content, message):
-    (tmp_path / "train.jsonl").write_bytes(content)
-    with pytest.raises(TetherError, match=rf"train\.jsonl.*{message}"):
-        read_source(tmp_path, "train")
-
-
-def test_missing_doubled_and_truncated_files(tmp_path):
-    with pytest.raises(TetherError, match=r"has no test\.jsonl or test\.jsonl\.gz"):
-        read_source(tmp_path, "test")
-    (tmp_path / "test.jsonl.gz").write_bytes(gzip.compress(changed())[:-12])
-    with pytest.raises(TetherError, match="Cannot read"):
-        read_source(tmp_path, "test")
-    (tmp_path / "test.jsonl").write_bytes(changed())
-    with pytest.raises(TetherError, match="has both"):
-        read_source(tmp_path, "test")
-
-
-def test_a_document_in_two_splits_is_refused():
-    twin = Record(id="2", document="café CATS  sleep.", summaries=["x"])
-    check_no_leak({"train": [RECORD, twin]})
-    with pytest.raises(TetherError, match="test record '2' has the same document as train"):
-        check_no_leak({"train": [RECORD], "test": [twin]})
+def test_an_empty_split_is_explained(tmp_path, given, message):
+    with pytest.raises(TetherError, match=message):
+        check_splits(corpus_of(tmp_path, given), "data")
 
 
 def test_a_limit_picks_records_whatever_their_order():
@@ -85,17 +101,12 @@ def test_a_limit_picks_records_whatever_their_order():
 
 
 def test_aclsum_has_seven_references_per_abstract():
-    splits = {split: list(aclsum_rows(split)) for split in SPLITS}
-    assert [len(rows) for rows in splits.values()] == [700, 350, 700]
+    splits = {split: list(aclsum_records(split)) for split in SPLITS}
+    assert [len(records) for records in splits.values()] == [700, 350, 700]
     paper = splits["train"][:7]
-    a, b, c = (row.summary for row in paper[:3])
-    assert [row.summary for row in paper[3:]] == [
-        f"{a} {b}",
-        f"{a} {c}",
-        f"{b} {c}",
-        f"{a} {b} {c}",
-    ]
-    assert len({row.document for row in paper}) == 1
+    a, b, c, *joined = (record.summaries[0] for record in paper)
+    assert joined == [f"{a} {b}", f"{a} {c}", f"{b} {c}", f"{a} {b} {c}"]
+    assert len({record.document for record in paper}) == 1
 
 
 @pytest.mark.parametrize(
@@ -108,6 +119,7 @@ def test_aclsum_has_seven_references_per_abstract():
     ],
 )
 def test_public_corpora_read_whole(test_data, corpus, sizes):
-    splits = {split: read_source(test_data / "summarization" / corpus, split) for split in SPLITS}
-    check_no_leak(splits)
-    assert [len(records) for records in splits.values()] == sizes
+    found = read_corpus(
+        str(test_data / "summarization" / corpus), ColumnSettings(), SplitSettings()
+    )
+    assert [len(records) for records in found.splits.values()] == sizes

@@ -10,11 +10,11 @@ from scipy.stats import chisquare
 from transformers import T5ForConditionalGeneration
 
 from tests import toys
-from tether.summarization.aclsum import aclsum_rows
+from tether.summarization.aclsum import aclsum_records
 from tether.summarization.corpus import Record
 from tether.summarization.generation import writing
 from tether.summarization.generation.beam import beam_search
-from tether.summarization.generation.decoder import IncrementalDecoder
+from tether.summarization.generation.decoder import start_decoder
 from tether.summarization.generation.sampling import draw, greedy, sample
 from tether.summarization.generation.writing import encode, read_outputs, write_summaries
 from tether.summarization.model.storage import load_pretrained
@@ -64,7 +64,7 @@ def test_beam_search_equals_transformers(beam_size):
 def test_real_t5_equals_transformers(beam_size):
     policy = load_pretrained("google-t5/t5-small")
     stock = T5ForConditionalGeneration.from_pretrained("google-t5/t5-small")
-    rows = list(aclsum_rows("validation"))[:21:7]
+    rows = list(aclsum_records("validation"))[:21:7]
     records = [Record(id="", document="summarize: " + r.document, summaries=["x"]) for r in rows]
     examples = toys.examples_of(records, policy.tokenizer)
     expected = toys.stock_generate(stock, examples, 60, num_beams=beam_size)
@@ -91,7 +91,7 @@ def test_a_beam_that_drops_nothing_finds_the_likeliest_summary(signal):
 def test_stepping_equals_teacher_forcing_as_rows_move_and_finish(signal):
     policy = toys.policy(signal=signal, trained_signal=True)
     examples = toys.examples(6)
-    decoder = IncrementalDecoder(policy, encode(policy, examples), 8)
+    decoder = start_decoder(policy, encode(policy, examples), 8)
     written = [[] for _ in examples]
     torch.manual_seed(0)
     for rows in ([0, 1, 2, 3, 4, 5], [5, 0, 0, 3, 2, 2], [1, 2, 4, 0], [3, 3, 2], [0, 1, 2], [2]):

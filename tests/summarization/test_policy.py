@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import BartConfig, T5ForConditionalGeneration
+from transformers import GPT2Config, T5ForConditionalGeneration
 
 from tests import toys
 from tether.errors import TetherError
@@ -14,6 +14,7 @@ from tether.summarization.model import encoder
 from tether.summarization.model.linear import project
 from tether.summarization.model.signals import Countdown
 from tether.summarization.model.storage import load_policy, load_pretrained, save_policy
+from tether.summarization.model.vocabulary import Vocabulary
 from tether.summarization.tokens import detokenize
 from tether.summarization.words import count_words
 
@@ -56,7 +57,7 @@ def test_signal_gradients_equal_finite_differences(signal):
 
 @pytest.fixture(scope="module")
 def countdown(t5_tokenizer):
-    return Countdown(toys.controls().length_bin, t5_tokenizer, vocabulary=32128, size=1)
+    return Countdown(toys.controls().length_bin, Vocabulary(t5_tokenizer, 32128), size=1)
 
 
 # Special tokens, a lone space, punctuation, and ids that the model has but the tokenizer lacks.
@@ -103,8 +104,8 @@ def test_a_saved_model_writes_the_same_and_opens_in_transformers(tmp_path, signa
 def test_models_that_cannot_be_used_are_named(tmp_path):
     with pytest.raises(TetherError, match="Cannot load the model"):
         load_pretrained(tmp_path)
-    BartConfig().save_pretrained(tmp_path)
-    with pytest.raises(TetherError, match="is a bart model"):
+    GPT2Config().save_pretrained(tmp_path)
+    with pytest.raises(TetherError, match="is a gpt2 model"):
         load_pretrained(tmp_path)
     (tmp_path / "tether.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(TetherError, match="newer Tether"):

@@ -31,7 +31,7 @@ class TrainingLog:
         if self._writer:
             for name, value in metrics.items():
                 self._writer.add_scalar(name, value, step)
-        headline = {name: f"{row[name]:.3f}" for name in ("loss", "reward") if name in row}
+        headline = {name: f"{row[name]:.3g}" for name in ("loss", "reward") if name in row}
         self._bar.set_postfix(headline, refresh=False)
         self._bar.update(step - self._bar.n)
 

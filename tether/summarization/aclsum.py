@@ -9,16 +9,18 @@ from itertools import combinations
 
 from aclsum import ACLSum
 
-from tether.summarization.corpus import SourceRow
+from tether.summarization.corpus import Record
 
 ASPECTS = ("challenge", "approach", "outcome")
 SUBSETS = [subset for size in (1, 2, 3) for subset in combinations(ASPECTS, size)]
 
 
-def aclsum_rows(split: str) -> Iterator[SourceRow]:
-    """Yield seven rows for each paper of a split."""
+def aclsum_records(split: str) -> Iterator[Record]:
+    """Yield seven records for each paper of a split."""
     for paper in ACLSum("val" if split == "validation" else split):
         abstract = " ".join(paper.get_all_sentences(["abstract"]))
         for subset in SUBSETS:
             summary = " ".join(paper.summaries[aspect].strip() for aspect in subset)
-            yield SourceRow(id=f"{paper.id}:{'+'.join(subset)}", document=abstract, summary=summary)
+            yield Record(
+                id=f"{paper.id}:{'+'.join(subset)}", document=abstract, summaries=[summary]
+            )

@@ -13,6 +13,7 @@ class Answer(BaseModel):
     summary: str
     references: list[str]
     finished: bool
+    error: str = ""
 
 
 class Scores(BaseModel):

@@ -4,16 +4,17 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from statistics import fmean
 
 import numpy as np
 
 from tether.errors import TetherError
 from tether.summarization.answers import Answer, Scores
-from tether.summarization.controls import Controls, describe_range
+from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
 from tether.summarization.metrics import rouge
 from tether.summarization.metrics.bertscore import BertScore
+from tether.summarization.metrics.means import mean_percent
+from tether.summarization.ranges import describe_range
 from tether.summarization.terms import Attempt, measure
 from tether.summarization.words import count_words
 
@@ -33,11 +34,13 @@ class Scorer:
     def signature(self) -> dict[str, str | int]:
         """How the scores are computed, and on what. Compare scores only where this is equal."""
         content = json.dumps([record.model_dump() for record in self.records])
+        spec = self.controls.spec
         return {
             "format_version": FORMAT_VERSION,
             "test_set": f"requests:{len(self.records)}|"
             f"sha256:{sha256(content.encode()).hexdigest()[:16]}",
             "length_bins": " ".join(map(describe_range, self.controls.length_bin.ranges)),
+            **({"spec": f"words:{describe_range(spec.words)}"} if spec else {}),
             "rouge": rouge.SIGNATURE,
             "bertscore": self.bertscore.signature,
         }
@@ -77,5 +80,4 @@ class Scorer:
 
 def headline(scores: Sequence[Scores]) -> dict[str, float]:
     """Return the plain mean of each metric, on 0 to 100."""
-    means = {name: fmean(row.metrics[name] for row in scores) for name in scores[0].metrics}
-    return {name: round(100 * mean, 2) for name, mean in means.items()}
+    return {name: mean_percent(row.metrics[name] for row in scores) for name in scores[0].metrics}

@@ -1,27 +1,81 @@
 """The keys of params.yaml, with their types, ranges and defaults."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from tether.errors import TetherError
 from tether.rl.settings import Baseline, LoopSettings, MultiplierSettings, Settings
+from tether.summarization.ranges import WordRange, parse_range
+
+MAX_DOCUMENT_TOKENS = 4096
+MAX_SUMMARY_TOKENS = 1024
+MAX_BEAM_SIZE = 64
+# The `data.path` of a corpus that the pipeline fetches.
+FETCHED = "work/fetched"
+# What a spec asks of training, unless rl.constraints names the term itself.
+SPEC_LIMITS = {"length_bin_distance": 0.01, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
 
 
-class DataSettings(Settings):
-    """Where the corpus is, and how many of its held-out records to use."""
+class ColumnSettings(Settings):
+    """The columns to read, where their names are not the usual ones."""
+
+    document: str | None = None
+    summary: str | list[str] | None = None
+    id: str | None = None
+    summary_lists: Literal["sentences", "references"] | None = None
+
+
+class SplitSettings(Settings):
+    """How documents are shared out among the splits that the data does not give."""
+
+    seed: int = Field(default=0, ge=0)
+    validation: float = Field(default=0.1, gt=0, lt=0.5)
+    test: float = Field(default=0.1, gt=0, lt=0.5)
+
+
+class DataSettings(ColumnSettings):
+    """Where the corpus is, how to read it, and how many of its held-out records to use."""
 
     path: str = Field(min_length=1)
+    hub: str | None = None
+    split: SplitSettings = SplitSettings()
     max_validation: int | None = Field(default=None, ge=1)
     max_test: int | None = Field(default=None, ge=1)
 
 
-class ModelSettings(Settings):
+class WindowSettings(Settings):
+    """How much a model reads and writes."""
+
+    prefix: str = "summarize: "
+    max_document_tokens: int = Field(default=512, ge=16, le=MAX_DOCUMENT_TOKENS)
+    max_summary_tokens: int = Field(default=256, ge=4, le=MAX_SUMMARY_TOKENS)
+    long_documents: Literal["select", "head"] = "select"
+
+
+class ModelSettings(WindowSettings):
     """The pretrained model and its windows."""
 
     name: str = Field(min_length=1)
-    prefix: str = "summarize: "
-    max_document_tokens: int = Field(default=512, ge=16, le=4096)
-    max_summary_tokens: int = Field(default=256, ge=4, le=1024)
+
+    @property
+    def windows(self) -> WindowSettings:
+        """All but the name."""
+        return WindowSettings(**self.model_dump(exclude={"name"}))
+
+
+class Spec(Settings):
+    """What must hold for every summary."""
+
+    words: WordRange
+
+    @field_validator("words", mode="before")
+    @classmethod
+    def _read_range(cls, value: Any) -> WordRange:
+        try:
+            return parse_range(value)
+        except TetherError as error:
+            raise ValueError(str(error)) from error
 
 
 class LengthBinSettings(Settings):
@@ -34,7 +88,7 @@ class LengthBinSettings(Settings):
 class ControlSettings(Settings):
     """What a request may ask for."""
 
-    length_bin: LengthBinSettings
+    length_bin: LengthBinSettings = LengthBinSettings()
 
 
 class TrainingSettings(LoopSettings):
@@ -67,7 +121,7 @@ class RLSettings(TrainingSettings):
     credit: Literal["words", "summary"] = "words"
     discount: float = Field(default=0.8, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
-    kl_weight: float = Field(default=5e-4, ge=0)
+    kl_weight: float = Field(default=1e-3, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)
     entropy_weight: float = Field(default=0.0, ge=0)
 
@@ -81,7 +135,7 @@ class RLSettings(TrainingSettings):
 class DecodeSettings(Settings):
     """Beam search."""
 
-    beam_size: int = Field(default=5, ge=1, le=64)
+    beam_size: int = Field(default=5, ge=1, le=MAX_BEAM_SIZE)
     length_penalty: float = Field(default=1.0, ge=-10, le=10)
 
 
@@ -98,8 +152,14 @@ class Params(Settings):
     seed: int = Field(ge=0, lt=2**32)
     data: DataSettings
     model: ModelSettings
-    control: ControlSettings
+    spec: Spec | None = None
+    control: ControlSettings = ControlSettings()
     ml: MLSettings
     rl: RLSettings
     decode: DecodeSettings
     score: ScoreSettings = ScoreSettings()
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """The constraints that the spec implies, overruled by those that are named."""
+        return (SPEC_LIMITS if self.spec else {}) | self.rl.constraints

@@ -10,7 +10,6 @@ from functools import cache, lru_cache
 
 import numpy as np
 import regex
-from nltk.stem import PorterStemmer
 from rouge_score_rs.rouge_scorer import RougeScorer
 
 from tether.summarization.sentences import sentences
@@ -25,7 +24,6 @@ _TOKEN = regex.compile(
     rf"{UNSPACED_LETTER}\p{{Mark}}*|[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]+",
     regex.VERSION1,
 )
-_stem = lru_cache(maxsize=100_000)(PorterStemmer().stem)
 
 
 def rouge(
@@ -46,9 +44,14 @@ def rouge(
 
 
 class _UnicodeTokenizer:
+    def __init__(self) -> None:
+        from nltk.stem import PorterStemmer  # Slow to import, and English does without.
+
+        self._stem = lru_cache(maxsize=100_000)(PorterStemmer().stem)
+
     def tokenize(self, text: str) -> list[str]:
         tokens = _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
-        return [_stem(token) if token.isascii() and len(token) > 3 else token for token in tokens]
+        return [self._stem(t) if t.isascii() and len(t) > 3 else t for t in tokens]
 
 
 @cache

@@ -1,26 +1,21 @@
 """The summarization report: the verdict, then the evidence for it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Iterable
 
 import numpy as np
 
-from tether.report.curves import Curves
 from tether.report.page import Block, Folded, Marked, Page, Plot, Section, Table
-from tether.report.plots import BLUE, GREEN, ORANGE, add_legend, panels, plot_curves
-from tether.rl.validation import TOLERANCE
+from tether.report.plots import plot_curves
 from tether.summarization.answers import Answer, Scores
-from tether.summarization.controls import Controls, describe_range
-from tether.summarization.corpus import Record
-from tether.summarization.settings import Params
+from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE
+from tether.summarization.ranges import describe_range
+from tether.summarization.report.lengths import lengths_section
+from tether.summarization.report.results import DELIVERED, JUDGED, Results, Run
 from tether.summarization.terms import TERMS
 from tether.summarization.words import count_words
 
-Run = tuple[str, str]  # A system and a decoder.
-
-JUDGED: Run = ("rl", "greedy")
 SAMPLES = 6
+SKIPPED_SHOWN = 1000
 METRIC_TITLES = {
     "rouge1": "ROUGE‑1",
     "rouge2": "ROUGE‑2",
@@ -34,54 +29,49 @@ METRIC_TITLES = {
 }
 
 
-@dataclass(frozen=True)
-class Results:
-    """All that a run of the pipeline found."""
-
-    params: Params
-    controls: Controls
-    records: Sequence[Record]
-    token_counts: Mapping[str, Mapping[str, int]]
-    curves: Mapping[str, Curves]
-    answers: Mapping[Run, Sequence[Answer]]
-    scores: Mapping[Run, Sequence[Scores]]
-    metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
-    signature: Mapping[str, str | int]
-
-    @property
-    def greedy_runs(self) -> list[Run]:
-        """Each system under the decoder that validation uses."""
-        return [run for run in self.scores if run[1] == "greedy"]
-
-    def reached(self, run: Run, term: str) -> Marked:
-        """Return a constrained term's mean on the test set, marked as met or not."""
-        mean = fmean(row.terms[term] for row in self.scores[run])
-        return Marked(f"{mean:.4f}", good=mean <= self.params.rl.constraints[term] + TOLERANCE)
-
-
 def build_page(results: Results) -> Page:
     """Lay the report out."""
-    limits = results.params.rl.constraints
-    missed = [term for term in limits if not results.reached(JUDGED, term).good]
-    if missed:
-        verdict = f"The rl model does not meet its limit on {', '.join(missed)}."
+    parts = [_systems, lengths_section, _training, _samples, _data, _method]
+    sections = [part(results) for part in ([_constraints] if results.params.limits else []) + parts]
+    return Page("Length-controlled summarization", *_verdict(results), sections)
+
+
+def _verdict(results: Results) -> tuple[str, bool]:
+    """Judge a spec on what `tether summarize` delivers, and limits on the model unaided."""
+    params, total = results.params, len(results.records)
+
+    def missed(run: Run, terms: Iterable[str]) -> str:
+        return ", ".join(term for term in terms if not results.reached(run, term).good)
+
+    unaided = missed(JUDGED, params.limits)
+    if unaided:
+        on_limits = f"does not meet its limit on {unaided}"
     else:
-        verdict = "The rl model meets every limit." if limits else "No limits were set."
-    parts = (_systems, _lengths, _training, _samples, _method)
-    sections = [part(results) for part in ((_constraints, *parts) if limits else parts)]
-    return Page("Length-controlled summarization", verdict, not missed, sections)
+        on_limits = "meets every limit" if params.limits else "was set no limits"
+    if not params.spec:
+        return f"The rl model {on_limits}.", not unaided
+
+    delivered = results.satisfied(DELIVERED)
+    verdict = (
+        f"The spec of {describe_range(params.spec.words)} words is "
+        f"{'met' if delivered == total else 'not met'}: {delivered} of {total} test summaries "
+        f"comply under strict decoding. Unaided, the rl model writes "
+        f"{results.satisfied(JUDGED) / total:.0%} in range, and {on_limits}."
+    )
+    return verdict, delivered == total and not missed(DELIVERED, params.rl.constraints)
 
 
 def _constraints(results: Results) -> Section:
-    runs = [JUDGED, ("rl", "beam"), ("ml", "greedy")]
+    runs = [JUDGED, ("rl", "beam"), DELIVERED, ("ml", "greedy")]
     rows: list[list[str | Marked]] = [
         [term, TERMS[term].description, f"{limit:g}", *(results.reached(run, term) for run in runs)]
-        for term, limit in results.params.rl.constraints.items()
+        for term, limit in results.params.limits.items()
     ]
     headers = ["Constraint", "Meaning", "Limit", *(", ".join(run) for run in runs)]
     note = (
-        f"Means over {len(results.records)} test requests. The verdict is on greedy decoding, "
-        "unaided: no rule alters the logits or the text."
+        f"Means over {len(results.records)} test requests. Limits are judged on greedy decoding. "
+        "It and beam are unaided: no rule alters the logits or the text. strict enforces the "
+        "range, as tether summarize does, and counts as empty where it finds no summary."
     )
     return Section("Constraints", [Table(headers, rows, first_number=2), note])
 
@@ -101,32 +91,8 @@ def _systems(results: Results) -> Section:
     return Section("Systems", [table, note])
 
 
-def _lengths(results: Results) -> Section:
-    ranges = results.controls.length_bin.ranges
-    asked = np.array([ranges.index(tuple(a.request["words"])) for a in results.answers[JUDGED]])
-    runs = results.greedy_runs
-    longest = 2 + max(ranges[-1][0], *(row.words for run in runs for row in results.scores[run]))
-    lows = np.array([low for low, _ in ranges]) - 0.5
-    heights = np.diff([*lows, longest])
-    across = asked + np.random.default_rng(0).uniform(-0.35, 0.35, len(asked))
-
-    figure, axes = panels(len(runs), height=4.2, sharey=True)
-    for panel, run in zip(axes, runs, strict=True):
-        written = np.array([row.words for row in results.scores[run]])
-        hit = np.array([row.metrics["satisfied"] == 1 for row in results.scores[run]])
-        panel.bar(range(len(ranges)), heights, 0.9, lows, color=GREEN, alpha=0.2, label="requested")
-        panel.scatter(across[hit], written[hit], 4, BLUE, label="in range")
-        panel.scatter(across[~hit], written[~hit], 12, ORANGE, marker="x", lw=0.8, label="missed")
-        panel.set_xticks(range(len(ranges)), map(describe_range, ranges), rotation=60)
-        panel.set(title=f"{run[0]}: {hit.mean():.1%} in range", xlabel="words requested")
-    axes[0].set(ylabel="words written", ylim=(0, longest))
-    add_legend(figure)
-    caption = "Each mark is one test request under greedy decoding."
-    return Section("Requested against written length", [Plot("lengths", figure, caption)])
-
-
 def _training(results: Results) -> Section:
-    limits, rl = results.params.rl.constraints, results.curves["rl"]
+    limits, rl = results.params.limits, results.curves["rl"]
     satisfied = {"satisfied": "share of requests satisfied"}
     blocks: list[Block] = [
         Plot(
@@ -153,36 +119,56 @@ def _training(results: Results) -> Section:
 
 
 def _samples(results: Results) -> Section:
-    records, runs = results.records, results.greedy_runs
+    records, runs = results.records, [*results.greedy_runs, DELIVERED]
     by_length = np.argsort([count_words(record.summaries[0]) for record in records], kind="stable")
-    blocks: list[Block] = ["Greedy summaries, picked evenly from short requests to long ones."]
+    blocks: list[Block] = ["Picked evenly from short references to long ones."]
     for group in np.array_split(by_length, min(SAMPLES, len(records))):
         row = group[len(group) // 2]
         asked = describe_range(results.answers[JUDGED][row].request["words"])
         cells = [_sample(results.answers[run][row], results.scores[run][row]) for run in runs]
         blocks += [
             Folded(f"{asked} words requested of {records[row].id}", records[row].document),
-            Table(["Reference", *(run[0] for run in runs)], [[records[row].summaries[0], *cells]]),
+            Table(["Reference", *map(", ".join, runs)], [[records[row].summaries[0], *cells]]),
         ]
     return Section("Samples", blocks)
 
 
 def _sample(answer: Answer, scores: Scores) -> Marked:
+    if answer.error:
+        return Marked("no summary", good=False, note=answer.error)
     label = f"{scores.words} words" + ("" if answer.finished else ", unfinished")
     return Marked(label, good=scores.metrics["satisfied"] == 1, note=answer.summary)
 
 
+def _data(results: Results) -> Section:
+    survey, model = results.survey, results.params.model
+    lost = [
+        [split, *(losses.describe() for losses in texts.values())]
+        for split, texts in results.losses.items()
+    ]
+    kept = (
+        "the opening and the sentences that add most"
+        if model.long_documents == "select"
+        else "the head"
+    )
+    blocks: list[Block] = [
+        survey.outline,
+        Table(HEADERS, survey.rows, first_number=2),
+        LENGTHS_NOTE,
+    ]
+    if survey.skipped:
+        blocks.append(Folded("Skipped rows", "\n".join(survey.skipped_lines(SKIPPED_SHOWN))))
+    blocks += [
+        f"The model reads {model.max_document_tokens} tokens, and of a longer document {kept}. "
+        f"A training target is cut at {model.max_summary_tokens}.",
+        Table(["Split", "Documents", "Training targets"], lost),
+    ]
+    return Section("Data", blocks)
+
+
 def _method(results: Results) -> Section:
-    counts = [[split, *map(str, row.values())] for split, row in results.token_counts.items()]
-    headers = ["Split", "Records", "With the document cut", "With the training target cut"]
     signature = [
         [name, str(value).replace("|", " | ")] for name, value in results.signature.items()
     ]
-    return Section(
-        "Data and method",
-        [
-            Table(headers, counts, first_number=1),
-            Table(["Signature", ""], signature),
-            Folded("Settings", results.params.model_dump_json(indent=2)),
-        ],
-    )
+    settings = Folded("Settings", results.params.model_dump_json(indent=2))
+    return Section("Method", [Table(["Signature", ""], signature), settings])

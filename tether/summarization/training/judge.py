@@ -15,7 +15,7 @@ from tether.summarization.terms import Attempt, measure
 def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
     """Pair each output with the example that it answers."""
     return [
-        Attempt(e.record.document, e.record.summaries, e.request, output.text, output.finished)
+        Attempt(e.document, e.record.summaries, e.request, output.text, output.finished)
         for e, output in zip(examples, outputs, strict=True)
     ]
 

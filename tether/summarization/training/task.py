@@ -74,7 +74,7 @@ class SummarizationTask(Task[list[Example]], Generic[SettingsType]):
         # A target may have been cut, so the request is taken from what is really trained on.
         texts = detokenize(self.policy.tokenizer, summaries)
         requests = [
-            self.controls.exact_request(example.record.document, text)
+            self.controls.exact_request(example.document, text)
             for example, text in zip(batch, texts, strict=True)
         ]
         hidden = self.policy.teacher_force(replace(prompts, requests=requests), summaries)

@@ -1,0 +1,48 @@
+"""Put each model, with its card, in a folder to take away."""
+
+import json
+import shutil
+import subprocess
+
+from stages import paths
+from stages.runner import run
+from tether.summarization.card import Card
+from tether.summarization.data.survey import Survey
+from tether.summarization.model.manifest import MANIFEST, Manifest
+from tether.summarization.settings import Params
+from tether.version import VERSION_FILE, exact_version
+
+RECIPE = ("params.yaml", "dvc.yaml", "stages", "tether", VERSION_FILE)
+
+
+def main(params: Params) -> None:
+    """Copy the weights. Training cannot write the card itself, as the scores come later."""
+    metrics = json.loads(paths.METRICS.read_bytes())
+    for system in paths.SYSTEMS:
+        folder = shutil.copytree(paths.WEIGHTS / system, paths.MODELS / system)
+        card = Card(
+            system=system,
+            params=params,
+            controls=Manifest.load(folder / MANIFEST).controls,
+            survey=Survey.model_validate_json(paths.SURVEY.read_bytes()),
+            metrics=metrics[system],
+            signature=json.loads(paths.SIGNATURE.read_bytes()),
+            commit=_commit(),
+            version=exact_version(),
+        )
+        (folder / "README.md").write_text(card.render(), encoding="utf-8")
+
+
+def _commit() -> str:
+    def git(*arguments: object) -> str:
+        command = ["git", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+
+    if not shutil.which("git") or not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
+        return "none, as the project had none"
+    is_changed = git("status", "--porcelain", "--", *RECIPE)
+    return f"`{commit}`" + (", with uncommitted changes to settings or code" if is_changed else "")
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,91 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from tests import toys
+from tether import Summarizer
+from tether.summarization.words import count_words
+
+pytestmark = pytest.mark.filterwarnings("ignore:Some summaries reached")
+
+DOCUMENTS = [record.document for record in toys.records(3)]
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return toys.saved_policy(tmp_path_factory.mktemp("model"))
+
+
+@pytest.fixture
+def summarize(tether, model):
+    return lambda *arguments, **how: tether(
+        "summarize", model, "--max-tokens=24", *arguments, **how
+    )
+
+
+def test_text_tables_and_folders_give_what_python_gives(summarize, model):
+    expected = Summarizer.load(model).summarize(DOCUMENTS, words=(4, 5), max_tokens=24)
+    Path("lines.txt").write_text("\n\n".join(DOCUMENTS))
+    Path("one-column.csv").write_text("\n".join(["Text", *DOCUMENTS]))
+    Path("folder").mkdir()
+    for number, document in enumerate(DOCUMENTS):
+        Path(f"folder/{number}.txt").write_text(document.replace(" ", "\n"))
+    piped = "".join(json.dumps({"article": document}) + "\n" for document in DOCUMENTS)
+    for result in (
+        summarize("lines.txt", "--lines", "--words", "4-5"),
+        summarize("one-column.csv", "--words", "4-5"),
+        summarize("folder", "--words", "4-5"),
+        summarize("--words", "4-5", stdin=piped),
+    ):
+        assert result.stdout.splitlines() == expected
+    whole = summarize("--words", "4-5", stdin=DOCUMENTS[0].replace(" ", "\n").encode("utf-16"))
+    assert whole.stdout.splitlines() == expected[:1]
+
+
+def test_each_row_has_its_own_request_and_an_impossible_one_fails_last(summarize):
+    rows = [f"a,{DOCUMENTS[0]},6-7", "b,cats sleep,6-7", "c,,", f"d,{DOCUMENTS[1]},"]
+    table = "\n".join(["id,text,length", *rows])
+    options = ("--words-column", "Length", "--words", "4-5")
+    result = summarize(*options, "--jsonl", stdin=table, fails=True)
+    a, b, c, d = map(json.loads, result.stdout.splitlines())
+    assert (count_words(a["summary"]) in (6, 7), count_words(d["summary"]) in (4, 5)) == (
+        True,
+        True,
+    )
+    assert (b["id"], b["summary"], c["error"]) == ("b", None, "the document has no words")
+    assert "standard input, line 3: no summary for 'b': a document of 2 words" in result.stderr
+    assert "2 of 4 documents have no summary" in result.stderr
+    as_text = summarize(*options, stdin=table, fails=True).stdout
+    assert as_text == f"{a['summary']}\n\n\n{d['summary']}\n"
+
+
+def test_a_csv_file_holds_no_formula_and_is_never_overwritten(summarize):
+    Path("in.csv").write_text(f"id,text\n=1+1,{DOCUMENTS[0]}\n")
+    summarize("in.csv", "-o", "out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig") as file:
+        [row] = csv.DictReader(file)
+    assert (row["id"], row["error"]) == ("'=1+1", "")
+    assert "in.csv exists" in summarize("in.csv", "-o", "in.csv", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        (["--words", "50-40"], "cats", "is empty"),
+        (["--mention", "Acme"], "cats", "was not trained to mention"),
+        (["--words-column", "n"], "text,n\ncats,4-5\ncats,long\n", "line 3: 'long' is not a range"),
+        (
+            ["--words-column", "n"],
+            "id,text\n1,cats\n",
+            "no column 'n'. The columns are 'id', 'text'",
+        ),
+        (["--document", "note"], "a,b\n1,2\n", "no column 'note'. The columns are 'a', 'b'"),
+        ([], "", "standard input has no rows"),
+        (["absent.csv"], "", "absent.csv does not exist"),
+    ],
+)
+def test_bad_input_stops_before_anything_is_written(summarize, arguments, stdin, message):
+    assert message in summarize(*arguments, "-o", "out.txt", stdin=stdin, fails=True).stderr
+    assert not Path("out.txt").exists()

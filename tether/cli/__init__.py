@@ -1,0 +1,1 @@
+"""The `tether` command. Heavy libraries are imported only by the commands that need them."""

@@ -1,0 +1,86 @@
+"""`tether data`."""
+
+import sys
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tether.cli.options import column_settings, document_option, id_option, summary_options
+from tether.errors import TetherError
+from tether.summarization.corpus import SPLITS
+from tether.summarization.settings import SplitSettings, WindowSettings
+
+if TYPE_CHECKING:
+    from tether.summarization.corpus import Record
+
+SKIPPED_SHOWN = 20
+
+
+@click.command()
+@click.argument("path")
+@click.option("--jsonl", is_flag=True, help="Print the records as read: id, document, summaries.")
+@click.option("--split", type=click.Choice(SPLITS), help="With --jsonl, only those of one split.")
+@click.option("--model", default="google-t5/t5-small", show_default=True, help="Whose tokenizer.")
+@click.option(
+    "--window",
+    type=click.IntRange(16, 4096),
+    default=WindowSettings().max_document_tokens,
+    show_default=True,
+    help="The tokens of a document that the model reads.",
+)
+@document_option
+@summary_options
+@id_option
+def data(
+    path: str, jsonl: bool, split: str | None, model: str, window: int, **options: Any
+) -> None:
+    """Show what training would make of a corpus.
+
+    PATH is a file, a folder or hf://OWNER/NAME[:CONFIG].
+    """
+    from tabulate import tabulate
+
+    from tether.summarization.data.reading import read_corpus
+    from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
+
+    corpus = read_corpus(path, column_settings(**options), SplitSettings())
+    if jsonl:
+        records = corpus.splits[split] if split else corpus.records
+        sys.stdout.writelines(record.model_dump_json() + "\n" for record in records)
+        for place, reason in corpus.skipped:
+            click.echo(f"Skipped for training: {place}: {reason}", err=True)
+        return
+
+    survey = Survey.of(corpus, corpus.splits)
+    click.echo(f"{survey.outline}\n")
+    alignment = ["left"] * 2 + ["right"] * (len(HEADERS) - 2)
+    click.echo(tabulate(survey.rows, HEADERS, disable_numparse=True, colalign=alignment))
+    click.echo(f"\n{LENGTHS_NOTE}\n")
+    if survey.skipped:
+        lines = "\n  ".join(survey.skipped_lines(SKIPPED_SHOWN))
+        click.echo(f"Skipped (--jsonl lists them all):\n  {lines}\n")
+    _show_losses(corpus.records, model, window)
+
+
+def _show_losses(records: "list[Record]", model: str, window: int) -> None:
+    from tether.summarization.losses import Losses
+    from tether.summarization.windows import Windows, load_bare_tokenizer
+
+    # Which sentences are selected hardly changes how many tokens are.
+    settings = WindowSettings(max_document_tokens=window, long_documents="head")
+    try:
+        windows = Windows(load_bare_tokenizer(model), settings)
+    except TetherError as error:
+        click.echo(f"What the model's window cuts is not known. {error}")
+        return
+    click.echo(f"{model} reads {window} tokens and writes {settings.max_summary_tokens}.")
+    for name, fitted in (
+        ("documents", windows.documents(record.document for record in records)),
+        ("summaries", windows.summaries(record.summaries[0] for record in records)),
+    ):
+        losses = Losses()
+        deque(losses.count(fitted), maxlen=0)
+        click.echo(f"  {name}: {losses.describe()}.")
+        if problem := losses.alphabet_problem(model, f"the {name}"):
+            click.echo(f"  Training would be refused: {problem}.")

@@ -1,0 +1,58 @@
+"""`tether init`."""
+
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tether.cli.options import (
+    column_settings,
+    document_option,
+    id_option,
+    summary_options,
+    words_option,
+)
+from tether.project import PRESETS, create_project
+from tether.summarization.ranges import WordRange
+from tether.summarization.settings import FETCHED, SplitSettings
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--preset", type=click.Choice(list(PRESETS)), default="default", show_default=True)
+@click.option("--data", metavar="PATH", help="Your corpus: a file, a folder or hf://OWNER/NAME.")
+@words_option("The spec: the length that every summary must have.")
+@document_option
+@summary_options
+@id_option
+def init(
+    folder: Path, preset: str, data: str | None, words: WordRange | None, **options: Any
+) -> None:
+    """Write a project that is ready to run. Nothing is ever overwritten."""
+    from tether.summarization.data.reading import read_corpus
+    from tether.summarization.data.sources import partner_of
+    from tether.summarization.data.survey import Survey
+    from tether.tables.arrow import HUB
+
+    columns = column_settings(**options)
+    changes: dict[str, dict[str, Any]] = {"data": columns.model_dump(exclude_none=True)}
+    files = []
+    if data and data.startswith(HUB):
+        changes["data"] |= {"hub": data, "path": FETCHED}
+    elif data:
+        corpus = read_corpus(data, columns, SplitSettings())
+        click.echo(Survey.of(corpus, corpus.splits).outline)
+        changes["data"]["hub"] = None
+        files = [file for file in (Path(data), partner_of(Path(data))) if file]
+    if words:
+        changes["spec"] = {"words": list(words)}
+    create_project(folder, preset, changes, files)
+
+    click.echo(f"The project is in {folder}. Its settings are in params.yaml. To run it:\n")
+    if folder.resolve() != Path.cwd():
+        click.echo(f"  cd {shlex.quote(str(folder))}")
+    click.echo("  dvc repro        # or: snakemake --cores 8 eval_all")
+    if not (shutil.which("dvc") or shutil.which("snakemake")):
+        click.echo("\nNeither runner is on your PATH. Tether's extra [pipeline] installs both.")

@@ -1,0 +1,109 @@
+"""`tether summarize`."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import tee
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from tether.cli.options import document_option, id_option, words_option
+from tether.cli.output import FORMATS, open_output
+from tether.errors import TetherError
+from tether.summarization.ranges import WordRange
+from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
+
+
+@click.command()
+@click.argument("model")
+@click.argument("path", default="-")
+@words_option("Every summary has this many words, and ends naturally.")
+@click.option("--words-column", metavar="COLUMN", help="The column with each row's own range.")
+@click.option("--mention", metavar="TEXT", multiple=True, help="For a model trained to mention.")
+@click.option("--lines", is_flag=True, help="Each line of plain text is a document of its own.")
+@click.option("--jsonl", "form", flag_value="jsonl", help="Write JSON Lines of id and summary.")
+@click.option("--csv", "form", flag_value="csv", help="Write CSV.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A new file to write, in the format of its ending.",
+)
+@click.option("--beam-size", type=click.IntRange(1, MAX_BEAM_SIZE), default=5, show_default=True)
+@click.option("--max-tokens", type=click.IntRange(1, MAX_SUMMARY_TOKENS), help="Cap on a summary.")
+@document_option
+@id_option
+def summarize(
+    model: str,
+    path: str,
+    words: WordRange | None,
+    words_column: str | None,
+    mention: tuple[str, ...],
+    lines: bool,
+    form: str | None,
+    output: Path | None,
+    beam_size: int,
+    max_tokens: int | None,
+    document: str | None,
+    id: str | None,  # noqa: A002 - the option's name
+) -> None:
+    """Summarize documents, in their order.
+
+    MODEL is a folder such as results/models/rl, or a summarizer on the Hugging Face hub. PATH is
+    in any format that `tether data` reads, or plain text. Without it, standard input is read.
+    """
+    from tqdm import tqdm
+
+    from tether.summarization.data.orders import Orders
+
+    if output and output.exists():
+        raise TetherError(f"{output} exists. Remove it, or name a new file.")
+    form = form or FORMATS.get(output.suffix.lower() if output else "", "text")
+    with _as_file(path) as file:
+        orders = Orders(file, document, id, words, words_column, lines)
+        # A broken row stops the command now, not after hours of work.
+        count = sum(1 for _ in orders)
+
+        from tether.summarization.summarizer import Summarizer
+
+        named, asked = tee(orders)
+        requests = ((order.document, order.words) for order in asked)
+        outputs = Summarizer.load(model).stream(requests, mention, beam_size, max_tokens)
+        failures = 0
+        with open_output(output, form) as write:
+            bar = tqdm(outputs, total=count, unit="document", leave=False, disable=None)
+            for answer, order in zip(bar, named, strict=True):
+                write(order.id, answer.text, answer.problem)
+                if answer.problem:
+                    failures += 1
+                    place = (
+                        "standard input" + order.place.removeprefix(file)
+                        if path == "-"
+                        else order.place
+                    )
+                    tqdm.write(
+                        f"{place}: no summary for {order.id!r}: {answer.problem}.", sys.stderr
+                    )
+    if failures:
+        raise TetherError(f"{failures:,} of {count:,} documents have no summary.")
+
+
+@contextmanager
+def _as_file(path: str) -> Iterator[str]:
+    """Keep what comes from a pipe in a file, as it is read more than once."""
+    if path != "-" and not Path(path).is_fifo():
+        yield path
+        return
+    if path == "-" and sys.stdin.isatty():
+        click.echo("Reading a document from the keyboard. End it with Ctrl-D.", err=True)
+    with TemporaryDirectory() as folder, click.open_file(path, "rb") as pipe:
+        file = Path(folder, "input")
+        with file.open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        try:
+            yield str(file)
+        except TetherError as error:
+            raise TetherError(str(error).replace(str(file), "standard input")) from error

@@ -1,0 +1,134 @@
+"""Writing a new project from the files that the checkout itself runs on."""
+
+import io
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from tether.errors import TetherError
+from tether.version import PACKAGE, VERSION_FILE, exact_version
+
+# A wheel carries a copy of them: see pyproject.toml.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template/dvc.yaml").exists() else PACKAGE.parent
+COPIED = (
+    "stages",
+    "workflow",
+    "Snakefile",
+    ".gitignore",
+    ".gitattributes",
+    ".dvcignore",
+    ".dvc/config",
+    ".dvc/.gitignore",
+)
+PRESETS = {
+    "default": TEMPLATE / "params.yaml",
+    **{file.stem: file for file in sorted((PACKAGE / "presets").glob("*.yaml"))},
+}
+_LIBRARY_DEPENDENCIES = re.compile(r"^( *- )tether/.*\n(?: *- tether/.*\n)*", re.MULTILINE)
+
+
+def create_project(
+    folder: Path, preset: str, changes: Mapping[str, Mapping[str, Any]], data: Sequence[Path] = ()
+) -> None:
+    """Write a project with the preset's settings, as changed. A value of None removes its key.
+
+    `data` is the user's file or folder, and any files that go with it. It never enters git.
+    """
+    folder = folder.resolve()
+    places = {source: _place_for(source, folder) for source in data}
+    if data:
+        changes = {**changes, "data": {**changes["data"], "path": places[data[0]].as_posix()}}
+    files = _template_files() | {Path("params.yaml"): _params(preset, changes)}
+    files[Path(".gitignore")] += "".join(map(_ignore_rule, places.values()))
+    copies = {source: place for source, place in places.items() if not _is_in(source, folder)}
+    _check_free(folder, [*files, *copies.values()])
+
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / path).open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    (folder / "data").mkdir(exist_ok=True)
+    for source, place in copies.items():
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / place)
+    if not (folder / ".git").exists():
+        _start_repository(folder, list(files))
+
+
+def _template_files() -> dict[Path, str]:
+    found = (file for name in COPIED for file in [TEMPLATE / name, *(TEMPLATE / name).rglob("*")])
+    files = {
+        file.relative_to(TEMPLATE): file.read_text(encoding="utf-8")
+        for file in found
+        if file.is_file() and file.parent.name != "__pycache__"
+    }
+    pipeline = (TEMPLATE / "dvc.yaml").read_text(encoding="utf-8")
+    files[Path("dvc.yaml")] = _LIBRARY_DEPENDENCIES.sub(rf"\1{VERSION_FILE}\n", pipeline)
+    return files | {VERSION_FILE: exact_version() + "\n"}
+
+
+def _params(preset: str, changes: Mapping[str, Mapping[str, Any]]) -> str:
+    yaml, text = YAML(), io.StringIO()
+    params = yaml.load(PRESETS[preset])
+    for name, values in changes.items():
+        if name not in params:
+            params.insert(list(params).index("data"), name, {})
+        for key, value in values.items():
+            if value is None:
+                params[name].pop(key, None)
+            elif name == "data":  # At the top, as the blank line below belongs to the last key.
+                params[name].pop(key, None)
+                params[name].insert(0, key, value)
+            else:
+                params[name][key] = value
+    yaml.dump(params, text)
+    return text.getvalue()
+
+
+def _is_in(path: Path, folder: Path) -> bool:
+    return path.parent.resolve().is_relative_to(folder)
+
+
+def _place_for(source: Path, folder: Path) -> Path:
+    """Return where the project finds some data: where it is, if inside, or else in data/."""
+    if folder.is_relative_to(source.resolve()):
+        raise TetherError(f"The project would lie inside its own data, {source}. Name a file.")
+    if _is_in(source, folder):
+        return source.parent.resolve().relative_to(folder) / source.name
+    return Path("data", source.resolve().name if source.is_dir() else source.name)
+
+
+def _ignore_rule(place: Path) -> str:
+    escaped = re.sub(r"([\\*?\[ ])", r"\\\1", place.as_posix())
+    return "" if place.parts[0] == "data" else f"/{escaped}\n"
+
+
+def _check_free(folder: Path, paths: Sequence[Path]) -> None:
+    """Refuse before anything is written. The pipeline would later clear `work` and `results`."""
+    claimed = {Path(path.parts[0]) if path.parts[0] != "data" else path for path in paths}
+    claimed |= {Path("work"), Path("results")}
+    if taken := sorted(str(path) for path in claimed if os.path.lexists(folder / path)):
+        raise TetherError(
+            f"{folder} already has {', '.join(taken)}. Nothing was written. Name a new folder."
+        )
+    if not shutil.which("git"):
+        raise TetherError("A project needs git, which is not installed.")
+
+
+def _start_repository(folder: Path, files: Sequence[Path]) -> None:
+    """Commit the new files and no others. `dvc exp run` and the model card need a commit."""
+
+    def git(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+
+    steps = [git("init"), git("add", "--force", "--", *files)]
+    is_known = git("var", "GIT_AUTHOR_IDENT").returncode == 0
+    author = () if is_known else ("-c", "user.name=tether init", "-c", "user.email=")
+    steps.append(git(*author, "commit", "--message", "Start a Tether project"))
+    if failed := next((step for step in steps if step.returncode), None):
+        raise TetherError(f"The project is written, but git failed: {failed.stderr.strip()}")

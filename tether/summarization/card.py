@@ -1,0 +1,42 @@
+"""The model card: what a model is, how it was made and how well it does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from tether.summarization.controls import Controls
+from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
+from tether.summarization.ranges import describe_range
+from tether.summarization.settings import Params
+
+
+@dataclass(frozen=True)
+class Card:
+    """The facts about one system."""
+
+    system: str
+    params: Params
+    controls: Controls | None
+    survey: Survey
+    metrics: Mapping[str, Mapping[str, float]]
+    signature: Mapping[str, str | int]
+    commit: str
+    version: str
+
+    def render(self) -> str:
+        """Return Markdown in the hub's form. The user's names stand only in JSON, and stay text."""
+        environment = Environment(
+            loader=PackageLoader("tether.summarization", "."),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            keep_trailing_newline=True,
+        )
+        environment.filters["range"] = describe_range
+        environment.policies["json.dumps_kwargs"] = {}
+        template = environment.get_template("card.md")
+        usual = self.survey.splits["train"].summary_words[1]
+        example = self.params.spec.words if self.params.spec else (usual, usual + usual // 4 + 1)
+        return template.render(
+            vars(self), example=example, headers=HEADERS, lengths_note=LENGTHS_NOTE
+        )

@@ -1,0 +1,80 @@
+"""Mean scores of anyone's summaries."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+
+from tether.errors import TetherError
+from tether.summarization.metrics import rouge
+from tether.summarization.settings import ScoreSettings
+
+METRICS = ("rouge", "bertscore")
+# ROUGE-L takes the product of two lengths in time.
+MAX_CHARACTERS = 100_000
+
+
+class Means(dict[str, float]):
+    """Scores on 0 to 100. Compare them only where `signature` is equal."""
+
+    def __init__(self, scores: Mapping[str, float], signature: Mapping[str, str]) -> None:
+        super().__init__(scores)
+        self.signature = dict(signature)
+
+    def __repr__(self) -> str:
+        return f"Means({dict(self)}, signature={self.signature})"
+
+
+def mean_percent(values: Iterable[float]) -> float:
+    """Return a plain mean, on 0 to 100."""
+    return round(100 * fmean(values), 2)
+
+
+def score(
+    candidates: Iterable[str],
+    references: Iterable[str | Sequence[str]],
+    metrics: str | Sequence[str] = ("rouge",),
+    bertscore_model: str = ScoreSettings().bertscore_model,
+    language: str = ScoreSettings().language,
+) -> Means:
+    """Score each candidate against its reference, or the best of its list of references."""
+    names = metrics.split(",") if isinstance(metrics, str) else metrics
+    names = [name.strip().lower() for name in names]
+    if not names or not set(names) <= set(METRICS):
+        raise TetherError(f"The metrics are {' and '.join(METRICS)}, not {metrics!r}.")
+    texts = _checked(candidates, references)
+
+    values, signature = {}, {}
+    if "rouge" in names:
+        values, signature["rouge"] = rouge.rouge(*texts), rouge.SIGNATURE
+    if "bertscore" in names:
+        from tether.runtime import prepare_device  # ROUGE alone does without torch.
+        from tether.summarization.metrics.bertscore import BertScore
+
+        bertscore = BertScore(bertscore_model, language, prepare_device())
+        values["bertscore"], signature["bertscore"] = bertscore(*texts), bertscore.signature
+    return Means({name: mean_percent(scores) for name, scores in values.items()}, signature)
+
+
+def _checked(
+    candidates: Iterable[str], references: Iterable[str | Sequence[str]]
+) -> tuple[list[str], list[list[str]]]:
+    if isinstance(candidates, str) or isinstance(references, str):
+        raise TetherError("Pass the candidates and the references as lists, even if there is one.")
+    written = list(candidates)
+    gold = [
+        list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in references
+    ]
+    if len(written) != len(gold) or not written:
+        raise TetherError(
+            f"There are {len(written):,} candidates and references for {len(gold):,}."
+        )
+    for number, (candidate, alternatives) in enumerate(zip(written, gold, strict=True), start=1):
+        for text in (candidate, *alternatives):
+            if not isinstance(text, str):
+                raise TetherError(f"Pair {number} has {text!r:.40}, which is not a string.")
+            if len(text) > MAX_CHARACTERS:
+                raise TetherError(
+                    f"Pair {number} has over {MAX_CHARACTERS:,} characters in a text."
+                )
+        if not any(map(str.strip, alternatives)):
+            raise TetherError(f"Candidate {number} has no reference.")
+    return written, gold
