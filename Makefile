@@ -18,6 +18,7 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(IN_VENV) python -m benchmarks.rl_step
+	$(IN_VENV) python -m benchmarks.decode
 
 install: $(INSTALLED)
 

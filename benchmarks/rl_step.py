@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+from transformers import T5Config, T5ForConditionalGeneration
 
 from benchmarks.stock import StockLoop
 from benchmarks.timing import Timing, print_results, race
+from benchmarks.words import word_tokenizer
 from tether.rl.loop import Trainer
 from tether.runtime import prepare_device
 from tether.summarization.controls import Controls, LengthBins
@@ -41,8 +42,7 @@ CASES: dict[str, tuple[dict[str, Any], bool]] = {
 def build_task(model: Any, settings: RLSettings, size: argparse.Namespace) -> ConstrainedTask:
     """Return a task on random documents, for a copy of the model."""
     vocabulary = model.config.vocab_size
-    pieces = ["<pad>", "</s>", "<unk>", *(f"▁w{index}" for index in range(3, vocabulary))]
-    tokenizer = T5Tokenizer(vocab=[(piece, 0.0) for piece in pieces], extra_ids=0)
+    tokenizer = word_tokenizer(vocabulary)
     policy = Policy(deepcopy(model), tokenizer)
     policy.add_controls(CONTROLS)
     policy.signals.requires_grad_(False)  # The peer has none to train.

@@ -68,6 +68,7 @@ FILES = {
     "no-ending": LINES,
     "capitals.jsonl": LINES.replace('"summary"', '"Summary"', 1),
     "array.json": json.dumps(ROWS, indent=1).encode("utf-16"),
+    "array.jsonl": json.dumps(ROWS),
     "wrapped.json": json.dumps({"version": 1, "data": ROWS}),
     "by-id.json": json.dumps(
         {r["id"]: {"text": r["document"], "summary": r["summary"]} for r in ROWS}

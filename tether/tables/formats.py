@@ -7,13 +7,12 @@ from tether.errors import TetherError
 from tether.tables.arrow import read_parquet
 from tether.tables.delimited import find_layout, read_delimited
 from tether.tables.excel import read_workbook
-from tether.tables.json_files import read_json, read_json_lines, starts_as_json
+from tether.tables.json_files import JSON_LINES, read_json, starts_as_json
 from tether.tables.table import BARE, Recognise, Row, Table
 from tether.tables.text import read_lines, suffix
 
 DELIMITED = (".csv", ".tsv", ".tab")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
 PARQUET = (".parquet", ".pq")
 SUFFIXES = (*DELIMITED, *WORKBOOKS, ".json", *JSON_LINES, *PARQUET)
 MAX_FILE_BYTES = 10**10
@@ -36,10 +35,8 @@ def read_tables(path: Path, ending: str, recognise: Recognise) -> Iterator[Table
     """Yield the tables of a file in the format that `ending` names."""
     if ending in WORKBOOKS:
         yield from read_workbook(path, recognise)
-    elif ending == ".json":
+    elif ending in (".json", *JSON_LINES):
         yield from read_json(path, recognise)
-    elif ending in JSON_LINES:
-        yield Table(str(path), read_json_lines(path))
     elif ending in PARQUET:
         yield Table(str(path), read_parquet(path))
     else:

@@ -3,38 +3,32 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tether.errors import TetherError
 from tether.tables.table import BARE, Recognise, Row, Table
-from tether.tables.text import read_lines, read_text
+from tether.tables.text import open_text, read_lines, read_text, suffix
 
+JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
+_START_CHARACTERS = 3_000_000  # More than one row.
 MAX_WHOLE_CHARACTERS = 1_000_000_000  # JSON Lines has no such limit, as it is not read whole.
 
 
-def read_json_lines(path: Path) -> Iterator[Row]:
-    """Yield a row for each line that is not blank."""
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.strip():
-            yield _row(f"{path}, line {number}", _parse(line.rstrip(), path, number))
-
-
 def read_json(path: Path, recognise: Recognise) -> Iterator[Table]:
-    """Yield the tables of a list of rows, an object of such lists or of columns, or one row."""
-    text = read_text(path, MAX_WHOLE_CHARACTERS)
-    # Hugging Face `datasets` writes JSON Lines under this ending.
-    if re.match(r"\s*\{.*\}[ \t]*\n\s*\{", text) or not text.strip():
-        yield Table(str(path), read_json_lines(path))
+    """Yield the tables of JSON Lines, a list of rows, an object of lists or columns, or one row."""
+    if _has_a_value_per_line(path):
+        lines = ((n, line.strip()) for n, line in enumerate(read_lines(path), start=1))
+        rows = (_row(f"{path}, line {n}", _parse(line, path, n)) for n, line in lines if line)
+        yield Table(str(path), rows)
         return
-    content = _parse(text, path, 1)
+    content = _parse(read_text(path, MAX_WHOLE_CHARACTERS), path, 1)
     parts = content if isinstance(content, dict) else {}
     if isinstance(content, list):
         yield _table(str(path), content)
     elif {"columns", "data"} <= parts.keys() and _holds(parts["data"], list):  # pandas' "split"
-        rows = (dict(zip(map(str, parts["columns"]), row, strict=False)) for row in parts["data"])
-        yield _table(str(path), rows)
+        names = list(map(str, parts["columns"]))
+        yield _table(str(path), (dict(zip(names, row, strict=False)) for row in parts["data"]))
     elif recognise(list(parts)):
         yield _table(str(path), _columns_or_row(parts))
     elif lists := {name: rows for name, rows in parts.items() if _holds(rows, dict)}:
@@ -43,6 +37,19 @@ def read_json(path: Path, recognise: Recognise) -> Iterator[Table]:
         yield _table(str(path), ({"id": key} | row for key, row in parts.items()))
     else:
         yield _table(str(path), _columns_or_row(parts) if parts else [content])
+
+
+def _has_a_value_per_line(path: Path) -> bool:
+    """Go by the start, as either kind is found under the other's ending."""
+    start = _start(path)
+    if suffix(path) in JSON_LINES:
+        return not re.match(r"\[\s*\{|[\[{]\s*\n", start)
+    return not start or bool(re.match(r"\{.*\}\s*\n\s*\{", start))
+
+
+def _start(path: Path) -> str:
+    with open_text(path) as file:
+        return file.read(_START_CHARACTERS).lstrip()
 
 
 def _columns_or_row(content: dict[str, Any]) -> Iterable[dict[str, Any]]:
@@ -81,4 +88,4 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
 
 def starts_as_json(path: Path) -> bool:
     """Say whether a file with no telling ending opens with an object, or a list of them."""
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"', "".join(islice(read_lines(path), 10))))
+    return bool(re.match(r'(\[\s*)?\{\s*"', _start(path)))
