@@ -187,6 +187,7 @@ stages:
       - tether/summarization/training/judge.py
       - tether/summarization/training/supervised.py
       - tether/summarization/training/task.py
+      - tether/summarization/unknowns.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
     outs:
@@ -235,6 +236,7 @@ stages:
       - tether/summarization/training/credit.py
       - tether/summarization/training/judge.py
       - tether/summarization/training/task.py
+      - tether/summarization/unknowns.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
     outs:
@@ -280,6 +282,7 @@ stages:
         - tether/summarization/sentences.py
         - tether/summarization/settings.py
         - tether/summarization/tokens.py
+        - tether/summarization/unknowns.py
         - tether/summarization/windows.py
         - tether/summarization/words.py
       outs:

@@ -4,7 +4,7 @@ seed: 0
 # spec: {words: [40, 50]}  # train for one range of lengths, and judge by it
 
 data:
-  path: work/fetched       # ACLSum. For your own, name a file or a folder in data/
+  path: work/fetched       # a file or a folder in data/; work/fetched is ACLSum
   max_validation: 210      # at most this many held-out records are used
   max_test: 280
 

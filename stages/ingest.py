@@ -16,7 +16,7 @@ def main(params: Params) -> None:
     limits = {"validation": data.max_validation, "test": data.max_test}
     used = {split: at_most(limits.get(split), records) for split, records in corpus.splits.items()}
     survey = Survey.of(corpus, used)
-    logger.info("\n  ".join([survey.outline, *survey.skipped_lines(limit=10)]))
+    logger.info("\n  ".join([survey.outline, *survey.left_out(limit=10)]))
     check_splits(corpus, data.path)
 
     paths.CORPUS.mkdir()

@@ -1,5 +1,7 @@
 """Errors that are shown to users without a traceback."""
 
+from collections.abc import Iterable, Mapping
+
 from pydantic import ValidationError
 
 
@@ -40,3 +42,10 @@ def explain(error: ValidationError) -> str:
         key = ".".join(map(str, problem["loc"]))
         problems.append(f"{key}: {message}" if key else message)
     return "; ".join(problems)
+
+
+def check_is_list(name: str, value: object) -> None:
+    """Refuse what would be iterated wrongly: a string by letters, a dict or a table by its keys."""
+    is_keyed = isinstance(value, Mapping) or hasattr(value, "columns")
+    if is_keyed or isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise TetherError(f"Pass the {name} as a list, not as a {type(value).__name__}.")

@@ -73,21 +73,21 @@ def _template_files() -> dict[Path, str]:
 
 
 def _params(preset: str, changes: Mapping[str, Mapping[str, Any]]) -> str:
-    yaml, text = YAML(), io.StringIO()
-    params = yaml.load(PRESETS[preset])
+    yaml, changed = YAML(), io.StringIO()
+    text = PRESETS[preset].read_text(encoding="utf-8")
+    if "spec" in changes:
+        text = text.replace("\n# spec:", "\nspec:")
+    params = yaml.load(text)
     for name, values in changes.items():
-        if name not in params:
-            params.insert(list(params).index("data"), name, {})
         for key, value in values.items():
             if value is None:
                 params[name].pop(key, None)
-            elif name == "data":  # At the top, as the blank line below belongs to the last key.
-                params[name].pop(key, None)
-                params[name].insert(0, key, value)
-            else:
+            elif key in params[name]:
                 params[name][key] = value
-    yaml.dump(params, text)
-    return text.getvalue()
+            else:  # Not at the end, as the blank line there belongs to the last key.
+                params[name].insert(1, key, value)
+    yaml.dump(params, changed)
+    return changed.getvalue()
 
 
 def _is_in(path: Path, folder: Path) -> bool:

@@ -52,6 +52,13 @@ def test_a_project_is_the_checkouts_files_committed_and_without_the_data(tether)
     assert "- tether/" not in Path("dvc.yaml").read_text()
 
 
+def test_a_long_spec_gets_room_and_too_little_data_a_warning(tether):
+    Path("t.csv").write_text(CORPUS)
+    result = tether("init", ".", "--words=300-320", "--data=t.csv", *COLUMNS)
+    assert "1 records are too few" in result.stderr
+    assert load_params().model.max_summary_tokens == 960
+
+
 def test_parallel_files_are_copied_together(tether):
     Path("all.source").write_text("One.\n")
     Path("all.target").write_text("A.\n")

@@ -48,6 +48,10 @@ def test_the_command_gives_the_same_from_lines_tables_and_several_files(tether):
     shown = tether("score", "both.json", "both.json").stdout
     assert f"rouge1 {found['rouge1']:10.2f}" in shown
     assert found.signature["rouge"] in shown
+    assert scores(tether, both, both) == expected, "a copy's summary is no reference either"
+    piped = tether("score", "-", "both.json", "--json", stdin=lines)
+    assert json.loads(piped.stdout) == expected
+    assert "The references are from 'references'." in piped.stderr
 
 
 @pytest.mark.parametrize(
@@ -91,7 +95,8 @@ def test_files_that_do_not_match_are_an_error(tether, candidates, references, me
     [
         ((["a", "b"], ["a"]), "2 candidates and references for 1"),
         (([], []), "0 candidates"),
-        (("ab", "ab"), "as lists"),
+        (("ab", "ab"), "as a list"),
+        (({"x": "a"}, {"x": "b"}), "not as a dict"),
         ((["a"], [[]]), "has no reference"),
         ((["a"], [None]), "not a string"),
         ((["a"], ["a"], ["bleu"]), "rouge and bertscore"),

@@ -44,6 +44,17 @@ def test_text_tables_and_folders_give_what_python_gives(summarize, model):
     assert whole.stdout.splitlines() == expected[:1]
 
 
+@pytest.mark.parametrize("title", ["Transcript, March 3", "Incident | Text", "Notes\nid,text"])
+def test_prose_is_not_taken_for_a_table(summarize, title):
+    Path("note.txt").write_text(f"{title}\ncats sleep, dogs bark\n{DOCUMENTS[0]}\n".lower())
+    assert len(summarize("note.txt").stdout.splitlines()) == 1
+
+
+def test_an_unfinished_summary_is_marked(summarize):
+    row = json.loads(summarize("--max-tokens=2", "--jsonl", stdin=DOCUMENTS[0]).stdout)
+    assert row["error"] == "unfinished at the token limit"
+
+
 def test_each_row_has_its_own_request_and_an_impossible_one_fails_last(summarize):
     rows = [f"a,{DOCUMENTS[0]},6-7", "b,cats sleep,6-7", "c,,", f"d,{DOCUMENTS[1]},"]
     table = "\n".join(["id,text,length", *rows])
@@ -67,6 +78,7 @@ def test_a_csv_file_holds_no_formula_and_is_never_overwritten(summarize):
     with Path("out.csv").open(encoding="utf-8-sig") as file:
         [row] = csv.DictReader(file)
     assert (row["id"], row["error"]) == ("'=1+1", "")
+    assert "not .xlsx" in summarize("in.csv", "-o", "out.xlsx", fails=True).stderr
     assert "in.csv exists" in summarize("in.csv", "-o", "in.csv", fails=True).stderr
 
 

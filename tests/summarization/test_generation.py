@@ -68,7 +68,9 @@ def test_real_t5_equals_transformers(beam_size):
     records = [Record(id="", document="summarize: " + r.document, summaries=["x"]) for r in rows]
     examples = toys.examples_of(records, policy.tokenizer)
     expected = toys.stock_generate(stock, examples, 60, num_beams=beam_size)
-    assert write_summaries(policy, examples, 60, beam_size) == read_outputs(policy, expected)
+    assert write_summaries(policy, examples, 60, beam_size) == read_outputs(
+        policy, examples, expected
+    )
 
 
 @pytest.mark.parametrize("signal", ["countdown", "bin_token"])
@@ -138,7 +140,7 @@ def test_a_summary_holds_its_end_token_and_nothing_after(pad_is_end):
     policy = toys.policy()
     policy.end_token = policy.tokenizer.pad_token_id if pad_is_end else toys.END
     summaries = sample(policy, encode(policy, toys.examples(8)).repeat(8), 30, temperature=3.0)
-    finished = [output.finished for output in read_outputs(policy, summaries)]
+    finished = [output.finished for output in read_outputs(policy, toys.examples(64), summaries)]
     assert 0 < sum(finished) < len(finished)
     for tokens, ended in zip(summaries, finished, strict=True):
         assert policy.end_token not in tokens[:-1]
@@ -159,6 +161,6 @@ def test_only_the_explicit_cap_ends_a_long_summary():
 def test_batching_changes_neither_the_summaries_nor_their_order(beam_size, monkeypatch):
     policy, examples = toys.policy(trained_signal=True), toys.examples(9)
     alone = [write_summaries(policy, [example], 12, beam_size)[0] for example in examples]
-    monkeypatch.setattr(writing, "MAX_DOCUMENT_TOKENS", 70)
+    monkeypatch.setattr(writing, "MAX_TOKENS_ENCODED", 70)
     assert write_summaries(policy, examples, 12, beam_size) == alone
     assert len(set(alone)) > 4

@@ -59,7 +59,9 @@ def test_the_summaries_are_those_of_transformers(tmp_path, kind, advice):
     assert isinstance(model, Policy) == (kind == "mt5")
     for beams in (1, 3):
         expected = [toys.stock_generate(stock, [e], 12, num_beams=beams)[0] for e in examples]
-        assert write_summaries(model, examples, 12, beams) == read_outputs(model, expected)
+        assert write_summaries(model, examples, 12, beams) == read_outputs(
+            model, examples, expected
+        )
 
 
 def test_only_the_t5_family_is_trained(tmp_path):

@@ -60,7 +60,7 @@ FILES = {
     "title.csv": 'Summary\n"Tickets", 2026;\n,,\n\n' + table() + "\n,,\n \n",
     "names.csv": table(header=(" ID", "Article ", "HIGHLIGHTS")),
     "padded.csv": table(lineterminator=",,\n"),
-    "joined.csv": table(rows=ROWS[:1]) + table(rows=ROWS[1:]),
+    "joined.csv": table(rows=ROWS[:1]) + "\ufeff" + table(rows=ROWS[1:]),
     "zipped.csv.gz": gzip.compress(table().encode("cp1252")),
     "lines.jsonl": "\r\n" + LINES + "  \n",
     "lines.jsonl.gz": gzip.compress(LINES.encode()),
@@ -69,7 +69,7 @@ FILES = {
     "capitals.jsonl": LINES.replace('"summary"', '"Summary"', 1),
     "array.json": json.dumps(ROWS, indent=1).encode("utf-16"),
     "array.jsonl": json.dumps(ROWS),
-    "wrapped.json": json.dumps({"version": 1, "data": ROWS}),
+    "wrapped.json": json.dumps({"source": "Export", "summary": "Q3", "data": ROWS}),
     "by-id.json": json.dumps(
         {r["id"]: {"text": r["document"], "summary": r["summary"]} for r in ROWS}
     ),
@@ -110,7 +110,21 @@ def test_a_plain_tsv_file_keeps_its_quotation_marks(tmp_path):
     assert [document for _, document, _ in read(file)] == ['"No," she said.', '"Open']
 
 
-def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes(tmp_path, caplog):
+def test_two_stray_quotation_marks_join_no_rows_of_a_tsv_file(tmp_path):
+    file = saved(tmp_path, "x.tsv", 'text\tsummary\n"Hello\ta\nTwo\tb\nA pipe of 12"\tc\n')
+    assert [document for _, document, _ in read(file)] == ['"Hello', "Two", 'A pipe of 12"']
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Привет мир, как дела у тебя", "cp1251"), ("政府宣布了新的措施", "gbk"), ("Æ ø å", "cp1252")],
+)
+def test_the_code_pages_of_other_scripts(tmp_path, text, encoding):
+    file = saved(tmp_path, "x.tsv", f"text\tsummary\n{text}\tx\n".encode(encoding))
+    assert read(file)[0][1] == text
+
+
+def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame({"Notes": ["Summary"]}).to_excel(book, sheet_name="Read me", index=False)
         rows = pd.DataFrame({"Id": [7, 8], "Text": ["One\r\ntwo", 1984], "Summary": ["a", None]})
@@ -119,7 +133,7 @@ def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes(tmp_path, caplog):
     corpus = corpus_of(tmp_path / "book.xlsx")
     assert [(r.id, r.document) for r in corpus.splits["test"]] == [("7", "One\ntwo")]
     assert corpus.skipped == [(f"{tmp_path}/book.xlsx, sheet 'Test', row 5", "no summary")]
-    assert "'Read me' is left out" in caplog.text
+    assert corpus.unread == [(f"{tmp_path}/book.xlsx, sheet 'Read me'", "it has other columns")]
 
 
 @pytest.mark.parametrize(
@@ -129,6 +143,9 @@ def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes(tmp_path, caplog):
         ({"summary1": "A.", "topic1": "x", "Summary_2": "B.", "summary3": ""}, {}, ["A.", "B."]),
         ({"summary": ["A.", "B."]}, {}, ["A. B."]),
         ({"abstract": "['A.', \"B.\"]"}, {}, ["A. B."]),
+        ({"target": "['A.' \"B's.\"\n 'C.']"}, {}, ["A.", "B's.", "C."]),
+        ({"target": r'["A\/B \ud83d\ude00", "C."]'}, {}, ["A/B 😀", "C."]),
+        ({"summary": "A.", "summary2": "#N/A"}, {}, ["A."]),
         ({"summary": "['A.' is a list]"}, {}, ["['A.' is a list]"]),
         ({"target": ["A.", "B."], "title": "x"}, {}, ["A.", "B."]),
         ({"target": ["A.", "B."]}, {"summary_lists": "sentences"}, ["A. B."]),
@@ -166,13 +183,13 @@ def test_parallel_files_and_stories(tmp_path):
         read(tmp_path / "pairs")
 
 
-def test_a_folder_takes_shards_and_names_the_files_that_it_leaves(tmp_path, caplog):
+def test_a_folder_takes_shards_and_names_the_files_that_it_leaves(tmp_path):
     for number, name in enumerate(["train-00000.csv", "train-00001.csv", "dev/x.csv", "all.csv"]):
         saved(tmp_path, name, f"text,summary\ndocument {number},summary\n")
     saved(tmp_path, "._train-00000.csv", b"\0")
     corpus = corpus_of(tmp_path)
     assert [record.document[-1] for record in corpus.records] == ["2", "0", "1"]
-    assert "not read (1): all.csv" in caplog.text
+    assert corpus.unread == [(f"{tmp_path}/all.csv", "its name gives no split")]
     saved(tmp_path, "train-00000.tsv", "")
     with pytest.raises(TetherError, match="has train-00000 in 2 formats"):
         read(tmp_path)
@@ -237,7 +254,11 @@ BROKEN = [
     ("x.xlsx", "text,summary", "as a workbook"),
     ("x.parquet", "text,summary", "as Parquet"),
     ("x.source", "a", r"has no \.target file"),
-    ("x.txt", "Some prose, text, and more of the same.", "is not a table"),
+    ("x.txt", "Some prose.\nMore of the same.", "no column for the document"),
+    ("x.csv", "kind,note,gist\nstory,a,b\n", "The columns are 'kind', 'note', 'gist'"),
+    ("x.csv", "text,target,headline\na,1,b\n", "'target' holds only numbers"),
+    ("x.csv", "source,note,summary\nCNN,a,Cats sleep all day.\n", "'source' is shorter than"),
+    ("x.json", '{"columns": 5, "data": [[1]]}', "The columns are 'columns', 'data'"),
 ]
 
 

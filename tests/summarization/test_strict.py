@@ -136,6 +136,7 @@ def test_a_trained_model_keeps_the_promise_and_batching_changes_nothing():
         ("The cats sleep all day", False, False),
         ("The cats sleep all of the .", False, False),
         ("The cats sleep all , , , , , .", False, False),
+        ("0 scores.", False, False),
         ("The cats belong to Mr.", False, False),
         ("The cats sleep all day. And then.", False, False),
         ("The cats moved to the U.S.", False, True),
@@ -145,7 +146,10 @@ def test_a_trained_model_keeps_the_promise_and_batching_changes_nothing():
     ],
 )
 def test_which_ends_are_natural(summary, unsure, sure):
-    assert [ends_naturally(summary, "", True, would) for would in (False, True)] == [unsure, sure]
+    assert [ends_naturally(summary, "", True, would, 9) for would in (False, True)] == [
+        unsure,
+        sure,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +161,7 @@ def test_which_ends_are_natural(summary, unsure, sure):
         ),
         (["40+", "40-", [40, None]], (40, None)),
         (["-50", "0-50", (None, 50)], (1, 50)),
-        (["45", 45], (45, 45)),
+        (["45", "45.0", 45], (45, 45)),
     ],
 )
 def test_ranges_as_people_write_them(spellings, expected):

@@ -5,8 +5,10 @@ import json
 import pickle
 import shutil
 
+import pandas as pd
 import pytest
 import torch
+from safetensors.torch import save
 
 import tether
 from tests import toys
@@ -67,7 +69,8 @@ def test_a_stream_reads_one_chunk_ahead_and_keeps_the_order(tmp_path, monkeypatc
 @pytest.mark.parametrize(
     ("documents", "options", "message"),
     [
-        ("A text.", {}, "Pass a list"),
+        ("A text.", {}, "as a list, not as a str"),
+        (pd.DataFrame({"text": ["A text."]}), {}, "not as a DataFrame"),
         (["A text.", float("nan")], {}, "Document 2 is nan"),
         (["a " * 500_001], {}, "limit of 1,000,000"),
         (["A text."], {"mention": ["Acme"]}, "not trained to mention"),
@@ -75,7 +78,7 @@ def test_a_stream_reads_one_chunk_ahead_and_keeps_the_order(tmp_path, monkeypatc
         (["A text."], {"beam_size": 0}, "beam_size must be"),
         (["A text."], {"max_tokens": 10**6}, "max_tokens must be"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_wrong_call_is_explained(t5, documents, options, message):
     with pytest.raises(tether.TetherError, match=message):
@@ -89,14 +92,17 @@ def test_a_wrong_call_is_explained(t5, documents, options, message):
         ("tether.json", '{"format_version": 1, "controls": 3}', "is damaged: controls"),
         ("signals.safetensors", None, "signals.safetensors"),
         ("model.safetensors", "half", "Cannot load the model"),
+        ("tokenizer.json", "{}", "Cannot load the model"),
+        ("model.safetensors", save({"shared.weight": torch.zeros(42, 32)}), "lacks .* weights"),
         ("tokenizer.json", None, "tokenizer"),
         ("tether.json", None, "has lost its tether.json"),
     ],
+    ids=range(8),
 )
 def test_a_damaged_folder_is_explained(tmp_path, file, content, message):
     (toys.saved_policy(tmp_path) / file).unlink()
     if content:
-        (tmp_path / file).write_text(content)
+        (tmp_path / file).write_bytes(content if isinstance(content, bytes) else content.encode())
     with pytest.raises(tether.TetherError, match=message):
         tether.Summarizer.load(tmp_path)
 

@@ -14,6 +14,7 @@ from tether.summarization.model.storage import load_tokenizer
 from tether.summarization.selection import select
 from tether.summarization.settings import WindowSettings
 from tether.summarization.tokens import TokenArray, detokenize, write_tokens
+from tether.summarization.unknowns import final_text
 from tether.summarization.windows import Windows
 
 
@@ -117,3 +118,16 @@ def test_signals_need_no_token_that_t5_lacks_and_requests_come_from_the_original
     [example] = toys.examples_of([record], t5_tokenizer)
     assert detokenize(t5_tokenizer, [example.target.tolist()]) == ["x one"]
     assert example.request == {"words": [4, 6]}
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("a ratio of 10^6 at ±3 °C", "a ratio of 10^6 at ±3 °C"),
+        ("x < 5 in C:\\temp, says Łukasz from Łódź", "x < 5 in C:\\temp, says Łukasz from Łódź"),
+        ("cats~dogs", "cats⁇dogs"),
+    ],
+)
+def test_what_the_tokenizer_lacks_is_put_back_from_the_document(t5_tokenizer, written, expected):
+    document = "Łukasz from Łódź found a ratio of 10^6 at ±3 °C, so x < 5 in C:\\temp."
+    assert final_text(t5_tokenizer, t5_tokenizer.encode(written), document) == expected

@@ -71,7 +71,7 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     (loss.total / loss.count).backward()
 
     def score(examples, summaries):
-        judged = task.judge(attempts_of(examples, read_outputs(policy, summaries)))
+        judged = task.judge(attempts_of(examples, read_outputs(policy, examples, summaries)))
         return torch.tensor(judged.rewards - 2 * sum(judged.costs.values())).float() / 5
 
     torch.manual_seed(5)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tether.cli.options import column_settings, document_option, id_option, summary_options
+from tether.cli.pipes import as_file
 from tether.errors import TetherError
 from tether.summarization.corpus import SPLITS
-from tether.summarization.settings import SplitSettings, WindowSettings
+from tether.summarization.settings import MAX_DOCUMENT_TOKENS, SplitSettings, WindowSettings
 
 if TYPE_CHECKING:
     from tether.summarization.corpus import Record
@@ -20,11 +21,11 @@ SKIPPED_SHOWN = 20
 @click.command()
 @click.argument("path")
 @click.option("--jsonl", is_flag=True, help="Print the records as read: id, document, summaries.")
-@click.option("--split", type=click.Choice(SPLITS), help="With --jsonl, only those of one split.")
+@click.option("--split", type=click.Choice(SPLITS), help="Print only those of one split.")
 @click.option("--model", default="google-t5/t5-small", show_default=True, help="Whose tokenizer.")
 @click.option(
     "--window",
-    type=click.IntRange(16, 4096),
+    type=click.IntRange(16, MAX_DOCUMENT_TOKENS),
     default=WindowSettings().max_document_tokens,
     show_default=True,
     help="The tokens of a document that the model reads.",
@@ -44,12 +45,13 @@ def data(
     from tether.summarization.data.reading import read_corpus
     from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
 
-    corpus = read_corpus(path, column_settings(**options), SplitSettings())
-    if jsonl:
+    with as_file(path) as file:
+        corpus = read_corpus(file, column_settings(**options), SplitSettings())
+    if jsonl or split:
         records = corpus.splits[split] if split else corpus.records
         sys.stdout.writelines(record.model_dump_json() + "\n" for record in records)
-        for place, reason in corpus.skipped:
-            click.echo(f"Skipped for training: {place}: {reason}", err=True)
+        for place, reason in corpus.unread + corpus.skipped:
+            click.echo(f"Left out of training: {place}: {reason}", err=True)
         return
 
     survey = Survey.of(corpus, corpus.splits)
@@ -57,9 +59,8 @@ def data(
     alignment = ["left"] * 2 + ["right"] * (len(HEADERS) - 2)
     click.echo(tabulate(survey.rows, HEADERS, disable_numparse=True, colalign=alignment))
     click.echo(f"\n{LENGTHS_NOTE}\n")
-    if survey.skipped:
-        lines = "\n  ".join(survey.skipped_lines(SKIPPED_SHOWN))
-        click.echo(f"Skipped (--jsonl lists them all):\n  {lines}\n")
+    if left_out := survey.left_out(SKIPPED_SHOWN):
+        click.echo("\n  ".join(["Left out (--jsonl lists it all):", *left_out]) + "\n")
     _show_losses(corpus.records, model, window)
 
 

@@ -14,9 +14,10 @@ from tether.cli.options import (
     summary_options,
     words_option,
 )
+from tether.errors import TetherError
 from tether.project import PRESETS, create_project
-from tether.summarization.ranges import WordRange
-from tether.summarization.settings import FETCHED, SplitSettings
+from tether.summarization.ranges import WordRange, tokens_for
+from tether.summarization.settings import FETCHED, MAX_SUMMARY_TOKENS, SplitSettings, WindowSettings
 
 
 @click.command()
@@ -31,7 +32,7 @@ def init(
     folder: Path, preset: str, data: str | None, words: WordRange | None, **options: Any
 ) -> None:
     """Write a project that is ready to run. Nothing is ever overwritten."""
-    from tether.summarization.data.reading import read_corpus
+    from tether.summarization.data.reading import check_splits, read_corpus
     from tether.summarization.data.sources import partner_of
     from tether.summarization.data.survey import Survey
     from tether.tables.arrow import HUB
@@ -44,10 +45,16 @@ def init(
     elif data:
         corpus = read_corpus(data, columns, SplitSettings())
         click.echo(Survey.of(corpus, corpus.splits).outline)
+        try:
+            check_splits(corpus, data)
+        except TetherError as error:
+            click.echo(f"Warning: {error}", err=True)
         changes["data"]["hub"] = None
         files = [file for file in (Path(data), partner_of(Path(data))) if file]
     if words:
         changes["spec"] = {"words": list(words)}
+        if (tokens := tokens_for(words)) > WindowSettings().max_summary_tokens:
+            changes["model"] = {"max_summary_tokens": min(tokens, MAX_SUMMARY_TOKENS)}
     create_project(folder, preset, changes, files)
 
     click.echo(f"The project is in {folder}. Its settings are in params.yaml. To run it:\n")

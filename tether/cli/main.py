@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 import warnings
 from typing import Any
@@ -22,6 +23,8 @@ class _Commands(click.Group):
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        if not sys.stderr.isatty():
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

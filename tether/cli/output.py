@@ -6,13 +6,31 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv"}
+from tether.errors import TetherError
+
+if TYPE_CHECKING:
+    from tether.summarization.generation.writing import Output
+
+FORMATS = {".txt": "text", ".jsonl": "jsonl", ".csv": "csv"}
+
+
+def choose_format(path: Path | None, asked: str | None) -> str:
+    """Return the format that is asked for, or that a new file's ending names."""
+    from tether.tables.formats import SUFFIXES
+
+    if path and path.exists():
+        raise TetherError(f"{path} exists. Remove it, or name a new file.")
+    ending = path.suffix.lower() if path else ""
+    if not asked and ending not in FORMATS and ending in (*SUFFIXES, ".gz"):
+        raise TetherError(f"Tether writes {', '.join(FORMATS)} files, not {ending}.")
+    return asked or FORMATS.get(ending, "text")
 
 
 @contextmanager
-def open_output(path: Path | None, form: str) -> Iterator[Callable[[str, str, str], None]]:
-    """Yield a function that writes an id, its summary, and the reason if there is none."""
+def open_output(path: Path | None, form: str) -> Iterator[Callable[[str, "Output"], None]]:
+    """Yield a function that writes an id with its output."""
     # Without a byte-order mark, Excel would not take a CSV file for UTF-8.
     encoding = "utf-8-sig" if form == "csv" else "utf-8"
     with path.open("x", encoding=encoding, newline="") if path else nullcontext(sys.stdout) as file:
@@ -20,14 +38,16 @@ def open_output(path: Path | None, form: str) -> Iterator[Callable[[str, str, st
         if form == "csv":
             table.writerow(["id", "summary", "error"])
 
-        def write(name: str, summary: str, problem: str) -> None:
+        def write(name: str, output: "Output") -> None:
+            error = output.problem or ("" if output.finished else "unfinished at the token limit")
             if form == "csv":
-                table.writerow(map(_as_text, (name, summary, problem)))
+                table.writerow(map(_as_text, (name, output.text, error)))
             elif form == "jsonl":
-                answer = {"summary": None, "error": problem} if problem else {"summary": summary}
-                print(json.dumps({"id": name, **answer}, ensure_ascii=False), file=file)
+                row = {"id": name, "summary": None if output.problem else output.text}
+                line = json.dumps(row | {"error": error} if error else row, ensure_ascii=False)
+                print(line, file=file)
             else:
-                print(summary, file=file)
+                print(output.text, file=file)
             file.flush()
 
         yield write

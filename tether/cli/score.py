@@ -1,11 +1,13 @@
 """`tether score`."""
 
 import json
+from contextlib import ExitStack
 from typing import Any
 
 import click
 
 from tether.cli.options import column_settings, id_option, summary_options
+from tether.cli.pipes import as_file
 from tether.summarization.settings import ScoreSettings
 
 
@@ -37,13 +39,17 @@ def score(
     from tether.summarization.data.pairing import read_pairs
     from tether.summarization.metrics import means
 
-    texts = read_pairs(candidates, references, candidate, column_settings(**options))
-    scores = means.score(*texts, metrics, bertscore_model, language)
+    with ExitStack() as stack:
+        first, *rest = (stack.enter_context(as_file(path)) for path in (candidates, *references))
+        pairs = read_pairs(first, rest, candidate, column_settings(**options))
+    for side, names in pairs.columns.items():
+        click.echo(f"The {side} are from {', '.join(map(repr, filter(None, names)))}.", err=True)
+    scores = means.score(pairs.candidates, pairs.references, metrics, bertscore_model, language)
     if as_json:
         click.echo(json.dumps({**scores, "signature": scores.signature}))
         return
     for name, value in scores.items():
         click.echo(f"{name:<10}{value:>7.2f}")
-    click.echo(f"\nMeans over {len(texts[0]):,} candidates.")
+    click.echo(f"\nMeans over {len(pairs.candidates):,} candidates.")
     for name, signature in scores.signature.items():
         click.echo(f"Signature of {name}: {signature}")

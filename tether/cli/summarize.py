@@ -1,17 +1,14 @@
 """`tether summarize`."""
 
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import tee
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
 
 from tether.cli.options import document_option, id_option, words_option
-from tether.cli.output import FORMATS, open_output
+from tether.cli.output import choose_format, open_output
+from tether.cli.pipes import as_file, name_of
 from tether.errors import TetherError
 from tether.summarization.ranges import WordRange
 from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
@@ -59,10 +56,8 @@ def summarize(
 
     from tether.summarization.data.orders import Orders
 
-    if output and output.exists():
-        raise TetherError(f"{output} exists. Remove it, or name a new file.")
-    form = form or FORMATS.get(output.suffix.lower() if output else "", "text")
-    with _as_file(path) as file:
+    form = choose_format(output, form)
+    with as_file(path) as file:
         orders = Orders(file, document, id, words, words_column, lines)
         # A broken row stops the command now, not after hours of work.
         count = sum(1 for _ in orders)
@@ -76,34 +71,12 @@ def summarize(
         with open_output(output, form) as write:
             bar = tqdm(outputs, total=count, unit="document", leave=False, disable=None)
             for answer, order in zip(bar, named, strict=True):
-                write(order.id, answer.text, answer.problem)
+                write(order.id, answer)
                 if answer.problem:
                     failures += 1
-                    place = (
-                        "standard input" + order.place.removeprefix(file)
-                        if path == "-"
-                        else order.place
-                    )
+                    place = order.place.replace(file, name_of(path), 1)
                     tqdm.write(
                         f"{place}: no summary for {order.id!r}: {answer.problem}.", sys.stderr
                     )
     if failures:
         raise TetherError(f"{failures:,} of {count:,} documents have no summary.")
-
-
-@contextmanager
-def _as_file(path: str) -> Iterator[str]:
-    """Keep what comes from a pipe in a file, as it is read more than once."""
-    if path != "-" and not Path(path).is_fifo():
-        yield path
-        return
-    if path == "-" and sys.stdin.isatty():
-        click.echo("Reading a document from the keyboard. End it with Ctrl-D.", err=True)
-    with TemporaryDirectory() as folder, click.open_file(path, "rb") as pipe:
-        file = Path(folder, "input")
-        with file.open("wb") as copy:
-            shutil.copyfileobj(pipe, copy)
-        try:
-            yield str(file)
-        except TetherError as error:
-            raise TetherError(str(error).replace(str(file), "standard input")) from error

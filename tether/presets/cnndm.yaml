@@ -1,8 +1,10 @@
 # All of CNN/DailyMail, sized for one GPU with 24 GB. These settings are a start, and not tuned.
 seed: 0
 
+# spec: {words: [40, 50]}  # train for one range of lengths, and judge by it
+
 data:
-  path: work/fetched       # where the data set below is put
+  path: work/fetched       # a file or a folder in data/; work/fetched is the hub's
   hub: hf://abisee/cnn_dailymail:3.0.0
   max_validation: 1000
 

@@ -1,8 +1,10 @@
 # Runs every stage in about two minutes, to try a set-up. The model learns next to nothing.
 seed: 0
 
+# spec: {words: [40, 50]}  # train for one range of lengths, and judge by it
+
 data:
-  path: work/fetched       # ACLSum. For your own, name a file or a folder in data/
+  path: work/fetched       # a file or a folder in data/; work/fetched is ACLSum
   max_validation: 7
   max_test: 7
 

@@ -30,11 +30,13 @@ def has_full_stop(text: str) -> bool:
     return bool(_FULL_STOP.search(text))
 
 
-def ends_naturally(summary: str, document: str, needs_full_stop: bool, would_end: bool) -> bool:
+def ends_naturally(
+    summary: str, document: str, needs_full_stop: bool, would_end: bool, shortest: int
+) -> bool:
     """Say whether a summary ends on a finished sentence or, with no need of a stop, a title.
 
     `would_end` says whether the model would likely stop here. Only that vouches for a title, and
-    for a sentence whose end is in doubt.
+    for a sentence whose end is in doubt. `shortest` is the length of the shortest references.
     """
     last = sentences(summary)[-1]
     if _dangles(last, [document]) or _TITLE_BEFORE_A_NAME.search(last):
@@ -43,7 +45,7 @@ def ends_naturally(summary: str, document: str, needs_full_stop: bool, would_end
         return False
     if not needs_full_stop:
         return would_end
-    is_stub = count_words(last) < MIN_SENTENCE_WORDS <= count_words(summary)
+    is_stub = count_words(last) < min(shortest, MIN_SENTENCE_WORDS)
     is_open = summary.count('"') % 2 or summary.count("(") > summary.count(")")
     in_doubt = is_open or _DOUBTFUL_STOP.search(last)
     return has_full_stop(last) and not is_stub and (would_end or not in_doubt)

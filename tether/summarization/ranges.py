@@ -16,7 +16,9 @@ _SPELLING = re.compile(r"(\d{1,9})?\s*(?:(-|–|—|\+|to|\.\.|,)\s*(\d{1,9})?)?
 def parse_range(value: Any) -> WordRange:
     """Read "40-50", "40+", "-50", 45, a pair such as [40, None], or a request that holds one."""
     ends: Any = value.get("words") if isinstance(value, dict) else value
-    if isinstance(ends, str) and (found := _SPELLING.fullmatch(ends.strip(" []()").casefold())):
+    if isinstance(ends, str) and (
+        found := _SPELLING.fullmatch(ends.strip(" []()").casefold().removesuffix(".0"))
+    ):
         first, last = (None if end is None else int(end) for end in (found[1], found[3]))
         ends = (first, last if found[2] else first)
     elif isinstance(ends, Integral):
@@ -43,6 +45,12 @@ def is_within(length: int, words: Sequence[int | None]) -> bool:
     """Say whether a range holds a length."""
     low, high = words
     return (low or 0) <= length and (high is None or length <= high)
+
+
+def tokens_for(words: WordRange) -> int:
+    """Return a number of tokens that is ample for any summary in a range."""
+    low, high = words
+    return 3 * (high or 2 * low)
 
 
 def _is_whole(number: object) -> bool:

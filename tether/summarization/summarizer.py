@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from tether.errors import TetherError, UnmetRequestError
+from tether.errors import TetherError, UnmetRequestError, check_is_list
 from tether.runtime import prepare_device
 from tether.summarization.data.cells import text_of
 from tether.summarization.examples import Query
@@ -15,15 +15,20 @@ from tether.summarization.generation.writing import Output, write_summaries
 from tether.summarization.losses import Losses
 from tether.summarization.model.seq2seq import Seq2Seq
 from tether.summarization.model.storage import load_model
-from tether.summarization.ranges import WordRange, describe_range, is_within, parse_range
+from tether.summarization.ranges import (
+    WordRange,
+    describe_range,
+    is_within,
+    parse_range,
+    tokens_for,
+)
 from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
 from tether.summarization.windows import Fitted, Windows
 
 # Documents are sorted by length within a chunk, and no more than one chunk is held.
 DOCUMENTS_PER_CHUNK = 512
 # One document may well have a few foreign names.
-MAX_UNKNOWN_SHARE = 0.2
-_MOST_TOKENS_PER_WORD = 3
+UNREADABLE_SHARE = 0.1
 _ENFORCED = "The search still keeps to the range, but may find poor summaries or none."
 
 
@@ -54,8 +59,7 @@ class Summarizer:
         With `words`, such as (40, 50), or with a model that was trained for a spec, each is in
         that range and ends naturally. If any cannot, `UnmetRequestError` holds the others.
         """
-        if isinstance(documents, str):
-            raise TetherError("Pass a list of documents, even if there is only one.")
+        check_is_list("documents", documents)
         requests = ((document, words) for document in documents)
         outputs = list(self.stream(requests, mention, beam_size, max_tokens))
         if problems := {index: o.problem for index, o in enumerate(outputs) if o.problem}:
@@ -147,14 +151,15 @@ class Summarizer:
         return min([MAX_SUMMARY_TOKENS, *self._model.positions("decoder")])
 
     def _enough_tokens(self, ranges: Iterable[WordRange | None]) -> int:
-        longest = max((words[1] or 2 * words[0] for words in ranges if words), default=0)
-        wanted = max(self._model.windows.max_summary_tokens, _MOST_TOKENS_PER_WORD * longest)
+        wanted = max(
+            [self._model.windows.max_summary_tokens, *map(tokens_for, filter(None, ranges))]
+        )
         return min(wanted, self._most_tokens)
 
     def _unreadable(self, document: Fitted) -> str:
         losses = Losses()
         next(losses.count([document]))
-        return losses.alphabet_problem(self._name, "the document", MAX_UNKNOWN_SHARE)
+        return losses.alphabet_problem(self._name, "the document", UNREADABLE_SHARE)
 
 
 def _text(document: object, number: int) -> str:

@@ -47,8 +47,9 @@ class Windows:
         self._settings = settings
         added = tokenizer.get_added_tokens_decoder()
         special = {index: token.content for index, token in added.items() if token.special}
-        self._special = np.array(list(special))
+        self._is_special = np.isin(range(tokenizer.get_vocab_size()), list(special))
         self._unknown = [index for index, name in special.items() if "unk" in name.lower()][:1]
+        self._stand_in = (self._unknown or self._encode(["?"])[0])[-1]
         sample = tokenizer.encode("a")
         body = np.flatnonzero(np.array(sample.special_tokens_mask) == 0)
         self._start, self._end = sample.ids[: body[0]], sample.ids[body[-1] + 1 :]
@@ -77,7 +78,7 @@ class Windows:
                     ids = select(self._encode([first, *(" " + s for s in rest)]), window - frame)
                 body = np.array(ids[: window - frame], dtype=TOKEN)
                 # A "</s>" in the user's text must not end it.
-                body[np.isin(body, self._special)] = self._unknown or self._encode(["?"])[0][-1]
+                body[self._is_special[body]] = self._stand_in
                 tokens = np.concatenate([self._start, body, self._end]).astype(TOKEN)
                 yield Fitted(tokens, whole_length, *self._letters(text))
 

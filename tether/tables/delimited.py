@@ -1,8 +1,8 @@
 """CSV and TSV, with whichever separator makes a header of one of the first rows."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ def read_delimited(path: Path, recognise: Recognise) -> Iterator[Row]:
     """Yield the rows under the header."""
     _, skipped, separator = find_layout(path, recognise)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True, "strict": True}
-    if separator == "\t" and not _quotes_pair_up(path, skipped, dialect):
+    if separator == "\t" and _is_unquoted(path, skipped, dialect):
         dialect["quoting"] = csv.QUOTE_NONE
     lines = _records(path, skipped, dialect)
     for _, header in islice(lines, 1):
@@ -44,14 +44,18 @@ def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _quotes_pair_up(path: Path, skipped: int, dialect: dict[str, Any]) -> bool:
-    """Tell a spreadsheet's TSV from a plain one, in which a quotation mark is only text."""
-    with suppress(TetherError):
-        for _ in _records(path, skipped, dialect):
-            pass
+def _is_unquoted(path: Path, skipped: int, dialect: dict[str, Any]) -> bool:
+    """Tell a plain TSV, in which a quotation mark is only text, from a spreadsheet's."""
+    tabs = Counter(
+        line.count("\t") for line in islice(read_lines(path), skipped, None) if line.strip()
+    )
+    if len(tabs) > 1:
+        return False
+    try:
+        records = sum(bool("".join(cells).strip()) for _, cells in _records(path, skipped, dialect))
+    except TetherError:
         return True
-    lines = islice(read_lines(path), skipped, None)
-    return len({line.count("\t") for line in lines if line.strip()}) > 1
+    return records < tabs.total()
 
 
 def _records(path: Path, skipped: int, dialect: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:

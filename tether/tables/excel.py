@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,9 +7,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from tether.errors import TetherError
 from tether.tables.grid import HEADER_WITHIN, find_header, rows_under
-from tether.tables.table import Recognise, Table
-
-logger = logging.getLogger(__name__)
+from tether.tables.table import Recognise, Table, left_out
 
 
 def read_workbook(path: Path, recognise: Recognise) -> Iterator[Table]:
@@ -28,9 +25,9 @@ def read_workbook(path: Path, recognise: Recognise) -> Iterator[Table]:
     most = max((found for (found, _), _ in headers.values()), default=0)
     for name, rows in sheets.items():
         (found, _), index = headers[name]
+        file = f"{path}, sheet {name!r}"
         if rows and found < most:
-            logger.warning("%s: the sheet %r is left out, as it has other columns.", path, name)
+            yield left_out(file, "it has other columns")
         elif rows:
-            file = f"{path}, sheet {name!r}"
             lines = [(f"{file}, row {n}", cells) for n, cells in enumerate(rows, start=1)]
             yield Table(file, rows_under(rows[index], lines[index + 1 :]), part=name)

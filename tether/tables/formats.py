@@ -26,9 +26,10 @@ def table_format(path: Path, recognise: Recognise) -> str | None:
         return suffix(path)
     if starts_as_json(path):
         return ".json"
-    # Prose may have "text" between two commas, but not as one of a first line of short names.
-    (found, names), line, _ = find_layout(path, recognise)
-    return ".csv" if found > 1 or (found and names > 1 and line == 0) else None
+    # A title such as "Transcript, March 3" is no header, which has no space after its commas.
+    (found, names), line, separator = find_layout(path, recognise)
+    is_tight = f"{separator} " not in next(read_lines(path), "")
+    return ".csv" if line == 0 and names > 1 and found >= (1 if is_tight else 2) else None
 
 
 def read_tables(path: Path, ending: str, recognise: Recognise) -> Iterator[Table]:

@@ -21,7 +21,14 @@ def rate_header(cells: Sequence[Any], recognise: Recognise) -> tuple[int, int]:
 
 def find_header(top: Sequence[Sequence[Any]], recognise: Recognise) -> tuple[tuple[int, int], int]:
     """Return the rating and the index of the first row that is most like a header."""
-    ratings = [rate_header(cells, recognise) for cells in top]
+    ratings = []
+    widest = 0
+    for cells in top:
+        found, names = rate_header(cells, recognise)
+        # Under a row of as many names, one cell that reads "story" is data.
+        is_data = found == 1 and 1 < widest >= sum(not is_blank(cell) for cell in cells)
+        ratings.append((0, 0) if is_data else (found, names))
+        widest = max(widest, names)
     best = max(ratings, default=(0, 0))
     filled = (index for index, cells in enumerate(top) if not all(map(is_blank, cells)))
     return best, next((index for index in filled if ratings[index] == best), 0)
@@ -33,7 +40,8 @@ def rows_under(header: Sequence[Any], lines: Iterable[tuple[str, Sequence[Any]]]
     # A separator in unquoted text shifts the cells, which shows past the last named column.
     width = max((n for n, cell in enumerate(header, start=1) if not is_blank(cell)), default=0)
     for place, cells in lines:
-        if all(map(is_blank, cells)) or all(a == b for a, b in zip_longest(cells, header)):
+        # In a single column, a blank cell may be all that there is to say.
+        if (all(map(is_blank, cells)) and (width > 1 or not cells)) or _repeats(cells, header):
             continue
         if not all(map(is_blank, cells[width:])):
             raise TetherError(
@@ -41,6 +49,11 @@ def rows_under(header: Sequence[Any], lines: Iterable[tuple[str, Sequence[Any]]]
                 "and put quotes around any text that holds the separator."
             )
         yield Row(place, dict(zip(names[:width], cells, strict=False)), tuple(names[:width]))
+
+
+def _repeats(cells: Sequence[Any], header: Sequence[Any]) -> bool:
+    """Say whether a row is the header again, as in files that were joined."""
+    return all(str(a).lstrip("\ufeff") == str(b) for a, b in zip_longest(cells, header))
 
 
 def _distinct(header: Sequence[Any]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tether.errors import TetherError
-from tether.tables.table import BARE, Recognise, Row, Table
+from tether.tables.table import BARE, Recognise, Row, Table, left_out
 from tether.tables.text import open_text, read_lines, read_text, suffix
 
 JSON_LINES = (".jsonl", ".ndjson", ".jsonlines")
@@ -23,20 +23,30 @@ def read_json(path: Path, recognise: Recognise) -> Iterator[Table]:
         yield Table(str(path), rows)
         return
     content = _parse(read_text(path, MAX_WHOLE_CHARACTERS), path, 1)
-    parts = content if isinstance(content, dict) else {}
-    if isinstance(content, list):
-        yield _table(str(path), content)
-    elif {"columns", "data"} <= parts.keys() and _holds(parts["data"], list):  # pandas' "split"
-        names = list(map(str, parts["columns"]))
-        yield _table(str(path), (dict(zip(names, row, strict=False)) for row in parts["data"]))
-    elif recognise(list(parts)):
-        yield _table(str(path), _columns_or_row(parts))
-    elif lists := {name: rows for name, rows in parts.items() if _holds(rows, dict)}:
-        yield from (_table(f"{path}, {name!r}", rows, name) for name, rows in lists.items())
-    elif _holds(list(parts.values()), dict) and recognise(list(next(iter(parts.values())))):
-        yield _table(str(path), ({"id": key} | row for key, row in parts.items()))
+    if isinstance(content, dict):
+        yield from _tables_in(content, str(path), recognise)
     else:
-        yield _table(str(path), _columns_or_row(parts) if parts else [content])
+        yield _table(str(path), content if isinstance(content, list) else [content])
+
+
+def _tables_in(content: dict[str, Any], file: str, recognise: Recognise) -> Iterator[Table]:
+    lists = {name: rows for name, rows in content.items() if _holds(rows, dict)}
+    found = {name: recognise(list(rows[0])) for name, rows in lists.items()}
+    values, own = list(content.values()), recognise(list(content))
+    if _holds(content.get("columns"), str) and _holds(content.get("data"), list):  # From pandas.
+        yield _table(
+            file, (dict(zip(content["columns"], row, strict=False)) for row in content["data"])
+        )
+    elif lists and (most := max(found.values())) >= own:
+        for name, part in content.items():
+            if found.get(name) == most:
+                yield _table(f"{file}, {name!r}", part, name)
+            elif isinstance(part, list | dict):
+                yield left_out(f"{file}, {name!r}", "it is no list of such rows")
+    elif not own and _holds(values, dict) and recognise(list(values[0])):
+        yield _table(file, ({"id": key} | row for key, row in content.items()))
+    else:
+        yield _table(file, _columns_or_row(content))
 
 
 def _has_a_value_per_line(path: Path) -> bool:

@@ -29,6 +29,13 @@ class Table:
     file: str
     rows: Iterator[Row]
     part: str = ""
+    # Why it is not read, if it is not.
+    left_out: str = ""
+
+
+def left_out(file: object, reason: str) -> Table:
+    """Return a table that only says why it is not read."""
+    return Table(str(file), iter(()), left_out=reason)
 
 
 def column_key(name: str) -> str:

@@ -1,6 +1,8 @@
 """From a cell's value to text."""
 
 import ast
+import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +13,9 @@ from tether.tables.table import BARE, column_key, is_blank
 
 MAX_CHARACTERS = 1_000_000
 # What a list under each name holds, in the corpora that use it: "target" is SciTLDR's.
-_LISTS_OF_REFERENCES = (*FURTHER_REFERENCES, "reference", "ref", "target", "tldr", BARE)
+_LISTS_OF_REFERENCES = (*FURTHER_REFERENCES, "reference", "ref", "gold", "target", "tldr", BARE)
+_LITERAL = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_FAILED_FORMULAS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!")
 
 
 def text_of(value: Any, place: str) -> str:
@@ -30,7 +34,7 @@ def text_of(value: Any, place: str) -> str:
             f"{place}: a character after {text[: error.start][-20:]!r} is broken, or in another "
             "encoding than the rest. Mend it, or save the file as UTF-8."
         ) from error
-    return text if has_words(text) else ""
+    return text if has_words(text) and text not in _FAILED_FORMULAS else ""
 
 
 def label_of(value: Any, place: str) -> str:
@@ -71,10 +75,16 @@ def _summary_in(item: Any, place: str) -> Any:
 
 
 def _unpack(value: Any) -> Any:
-    """Return the list that pandas, saving a CSV file, has turned into its source code."""
-    if isinstance(value, str) and value.startswith(("['", '["', "[{")) and value.endswith("]"):
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return ast.literal_eval(value)
+    """Return the list that was saved in a CSV cell as JSON, or as Python or NumPy print it."""
+    if not (isinstance(value, str) and value.startswith(("['", '["', "[{")) and value[-1] == "]"):
+        return value
+    with suppress(ValueError, RecursionError):
+        return json.loads(value)
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        if not _LITERAL.sub("", value).strip("[] \n"):  # NumPy's, which has no commas.
+            return list(map(ast.literal_eval, _LITERAL.findall(value)))
+        if isinstance(unpacked := ast.literal_eval(value), list):
+            return unpacked
     return value
 
 

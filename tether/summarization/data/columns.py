@@ -70,7 +70,7 @@ DOCUMENT = Role(
     usual=(
         "document, article, dialogue, dialog, conversation, transcript, text, body, content, "
         "story, article text, source text, input text, full text",
-        "source, src, input, doc, report, documents, articles",
+        "source, src, input, doc, description, documents, articles",
     ),
 )
 SUMMARY = Role(
@@ -82,11 +82,13 @@ SUMMARY = Role(
     ),
     takes_several=True,
 )
+# Beside a column that is called a reference, "summary" may well be some system's.
+REFERENCE = replace(SUMMARY, usual=("references, reference, gold, gold summary", *SUMMARY.usual))
 CANDIDATE = Role(
     "candidate",
     usual=(
         "candidate, prediction, hypothesis, generated, generated summary, predicted summary, "
-        "pred, hyp, candidates, predictions",
+        "pred, hyp, candidates, predictions, model output, model summary, generated text",
         "output, decoded",
         "summary, summaries, highlights",
     ),

@@ -1,6 +1,7 @@
 """The rows of a source, cut down to the columns that a command needs."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
@@ -13,6 +14,8 @@ from tether.tables.table import BARE, Row, Table, is_blank
 
 # JSON has no header, so its columns are the keys of this many rows, and any that come later.
 _ROWS_TO_LEARN_FROM = 100
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,17 @@ class Entry:
         return list(dict.fromkeys(chain.from_iterable(found)))
 
 
-def read_entries(path: str, roles: Sequence[Role], plain_text: str) -> Iterator[Entry]:
-    """Yield every row of a source. `plain_text` is as for `Source`."""
+def _warn(place: str, reason: str) -> None:
+    logger.warning("%s is not read, as %s.", place, reason)
+
+
+def read_entries(
+    path: str, roles: Sequence[Role], plain_text: str, leave_out: Callable[[str, str], None] = _warn
+) -> Iterator[Entry]:
+    """Yield every row of a source, and report the parts that are not read to `leave_out`.
+
+    `plain_text` is as for `Source`.
+    """
     taken = tuple(name for role in roles for name in role.named)
     roles = [replace(role, excluded=role.excluded + taken) for role in roles]
 
@@ -63,6 +75,8 @@ def read_entries(path: str, roles: Sequence[Role], plain_text: str) -> Iterator[
 
     number = 0
     for table, split in Source(path, recognise, plain_text, names_columns=bool(taken)).tables():
+        if table.left_out:
+            leave_out(table.file, table.left_out)
         for row, cells in _choose_cells(table, roles):
             blank = all(map(is_blank, row.cells.values()))
             number += not blank

@@ -1,36 +1,53 @@
 """Pairing anyone's outputs with their references."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tether.errors import TetherError
-from tether.summarization.data.columns import CANDIDATE, ID, SUMMARY
+from tether.summarization.data.columns import CANDIDATE, ID, REFERENCE
 from tether.summarization.data.entries import Entry, read_entries
+from tether.summarization.data.sources import PAIRS
 from tether.summarization.settings import ColumnSettings
+from tether.tables.text import suffix
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The candidates, the references of each, and the columns that they came from."""
+
+    candidates: list[str]
+    references: list[list[str]]
+    columns: dict[str, list[str]]
 
 
 def read_pairs(
     candidates: str, references: Sequence[str], candidate: str | None, columns: ColumnSettings
-) -> tuple[list[str], list[list[str]]]:
-    """Return the candidates, and for each its references from all the sources."""
-    identity, role = ID.called(columns.id), CANDIDATE.called(candidate)
-    written = list(read_entries(candidates, [role, identity], plain_text="lines"))
+) -> Pairs:
+    """Read the candidates, and for each its references from all the sources."""
+    identity = ID.called(columns.id)
+    written = list(read_entries(candidates, [CANDIDATE.called(candidate), identity], "lines"))
+    used = {"candidates": list(written[-1].cells[CANDIDATE.name]), "references": []}
     found: dict[int, list[str]] = {}
     for path in references:
-        wanted = SUMMARY.called(columns.summary)
+        wanted = REFERENCE.called(columns.summary)
         if Path(path).resolve() == Path(candidates).resolve():
-            # In one file for both, the candidates' column is no reference.
-            wanted = replace(wanted, excluded=tuple(written[-1].cells[role.name]))
-        gold = list(read_entries(path, [wanted, identity], plain_text="lines"))
+            wanted = replace(wanted, excluded=tuple(used["candidates"]))
+        if suffix(Path(path)) in PAIRS:
+            raise TetherError(f"{path} holds documents. Name its {PAIRS[suffix(Path(path))]} file.")
+        gold = list(read_entries(path, [wanted, identity], "lines"))
+        used["references"] += gold[-1].cells[wanted.name]
         for index, entry in _pair(written, gold, candidates, path).items():
             found.setdefault(index, []).extend(entry.references(columns.summary_lists))
 
     for index, alternatives in found.items():
         if not alternatives:
             raise TetherError(f"{written[index].place}: this candidate's reference has no words.")
-    order = sorted(found)
-    return [written[index].text(CANDIDATE) for index in order], [found[index] for index in order]
+    return Pairs(
+        [written[index].text(CANDIDATE) for index in sorted(found)],
+        [found[index] for index in sorted(found)],
+        {side: names for side, names in used.items() if any(names)},
+    )
 
 
 def _pair(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import median
 from typing import NamedTuple
 
 from tether.errors import TetherError
@@ -12,12 +13,14 @@ from tether.summarization.data.columns import DOCUMENT, ID, SPLIT, SUMMARY
 from tether.summarization.data.entries import Entry, read_entries
 from tether.summarization.data.splits import draw_split, fingerprint, split_named_in
 from tether.summarization.settings import ColumnSettings, SplitSettings
+from tether.summarization.words import count_words
+from tether.tables.table import column_key
 
 MAX_RECORDS = 5_000_000
 
 
 class Skipped(NamedTuple):
-    """A row that is not used, and why."""
+    """A row, a sheet or a file that is not used, and why."""
 
     place: str
     reason: str
@@ -31,6 +34,7 @@ class Corpus:
     splits: dict[str, list[Record]] = field(default_factory=lambda: {s: [] for s in SPLITS})
     given_splits: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
+    unread: list[Skipped] = field(default_factory=list)
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
 
@@ -40,7 +44,11 @@ def read_corpus(path: str, columns: ColumnSettings, settings: SplitSettings) -> 
     corpus = Corpus()
     origins: list[tuple[str, str | None]] = []
     uses: Counter[str] = Counter()
-    for entry in read_entries(path, [*roles, ID.called(columns.id), SPLIT], plain_text="pairs"):
+
+    def leave_out(place: str, reason: str) -> None:
+        corpus.unread.append(Skipped(place, reason))
+
+    for entry in read_entries(path, [*roles, ID.called(columns.id), SPLIT], "pairs", leave_out):
         if entry.is_blank:
             continue
         if entry.number > MAX_RECORDS:
@@ -57,8 +65,28 @@ def read_corpus(path: str, columns: ColumnSettings, settings: SplitSettings) -> 
     if not corpus.records:
         place, reason = corpus.skipped[0]
         raise TetherError(f"No row has both a document and a summary. {place} has {reason}.")
+    _check_guess(corpus, columns, path)
     _share_out(corpus, origins, settings)
     return corpus
+
+
+def _check_guess(corpus: Corpus, columns: ColumnSettings, path: str) -> None:
+    """Refuse a "target" that is a class label, and a "source" that is a publisher's name."""
+    sample = corpus.records[:100]
+    summaries = [record.summaries[0] for record in sample]
+    longest_document = max(count_words(record.document) for record in sample)
+    usual_summary = median(map(count_words, summaries))
+    used = {column_key(name) for names in corpus.columns.values() for name in names}
+    if "target" in used and not columns.summary and not any(map(str.isalpha, "".join(summaries))):
+        role, problem = "summary", "holds only numbers"
+    elif "source" in used and not columns.document and longest_document <= 3 < usual_summary:
+        role, problem = "document", "is shorter than the summaries"
+    else:
+        return
+    raise TetherError(
+        f"{path}: the column {next(iter(corpus.columns[role]))!r} {problem}. Name the {role}'s "
+        f"column with --{role}, or data.{role} in params.yaml."
+    )
 
 
 def _unused(name: str, uses: Counter[str]) -> str:

@@ -1,6 +1,5 @@
 """The tables behind a path: a file, a folder or a hub data set."""
 
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,13 +13,11 @@ from tether.summarization.data.splits import split_named_in
 from tether.summarization.endings import has_full_stop
 from tether.tables.arrow import HUB, is_saved_data_set, read_data_set
 from tether.tables.formats import SUFFIXES, read_line_rows, read_tables, table_format
-from tether.tables.table import BARE, Recognise, Row, Table
+from tether.tables.table import BARE, Recognise, Row, Table, left_out
 from tether.tables.text import read_lines, read_text, suffix
 
 PAIRS = {".source": ".target", ".src": ".tgt"}
 _PARTNERS = PAIRS | {target: source for source, target in PAIRS.items()}
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,12 +36,16 @@ class Source:
             tables = list(read_data_set(self.path))
             # A data set's only split is called "train", whatever it is for.
             yield from ((t, split_named_in(t.part) if tables[1:] else None) for t in tables)
-        elif path.exists():
-            for file, split in _files_in(path).items() if path.is_dir() else [(path, None)]:
-                for table in self._read(file, is_alone=file == path):
+        elif path.is_dir():
+            used, unused = _files_in(path)
+            yield from ((left_out(file, reason), None) for file, reason in unused.items())
+            for file, split in used.items():
+                for table in self._read(file, is_alone=False):
                     yield table, split_named_in(table.part) or split
+        elif path.exists():
+            yield from ((table, split_named_in(table.part)) for table in self._read(path, True))
         else:
-            hint = f" For a hub data set, write {HUB}{path}." if is_hub_like(self.path) else ""
+            hint = f" For a hub data set, write {HUB}{path}." if _is_hub_like(self.path) else ""
             raise TetherError(f"{path} does not exist.{hint}")
 
     def _read(self, file: Path, is_alone: bool) -> Iterator[Table]:
@@ -53,26 +54,24 @@ class Source:
         elif suffix(file) in _PARTNERS:
             in_pairs = self.plain_text == "pairs" or (self.plain_text == "lines" and not is_alone)
             yield Table(str(file), _pair(file) if in_pairs else read_line_rows(file))
-        elif ending := table_format(file, self.recognise) or self._table_by_default(file):
+        elif ending := self._format(file, is_alone):
             yield from read_tables(file, ending, self.recognise)
         elif self.plain_text == "lines":
             yield Table(str(file), read_line_rows(file))
-        elif self.plain_text == "whole":
+        else:
             text = read_text(file, MAX_CHARACTERS)
             cells = {BARE: text} if is_alone else {"id": file.stem, "document": text}
             yield Table(str(file), iter([Row(str(file), cells)]))
-        else:
-            raise TetherError(
-                f"{file} is not a table of documents and summaries. Tether reads "
-                f"{', '.join(SUFFIXES)}, .source with .target, and .story."
-            )
 
-    def _table_by_default(self, file: Path) -> str | None:
-        """Take a pipe for a table if the user names a column, so that its columns are listed."""
-        return ".csv" if self.names_columns and not suffix(file) else None
+    def _format(self, file: Path, is_alone: bool) -> str | None:
+        """Take a file for a table where plain text would not serve, so that errors list columns."""
+        if suffix(file) == ".txt" and self.plain_text == "whole" and not is_alone:
+            return None
+        needs_columns = self.plain_text == "pairs" or self.names_columns
+        return table_format(file, self.recognise) or (".csv" if needs_columns else None)
 
 
-def is_hub_like(path: str) -> bool:
+def _is_hub_like(path: str) -> bool:
     """Say whether a path that does not exist may be meant as `OWNER/NAME`."""
     return bool(re.fullmatch(r"(?!data/)[\w-]+/[\w-]+(:\S+)?", path))
 
@@ -90,8 +89,8 @@ def _stem(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).stem
 
 
-def _files_in(folder: Path) -> dict[Path, str | None]:
-    """Return the data files, each with its split. If some name a split, only those count."""
+def _files_in(folder: Path) -> tuple[dict[Path, str | None], dict[Path, str]]:
+    """Return the files to read with their splits, and the others with the reasons."""
     files = [
         file
         for file in sorted(folder.rglob("*"))
@@ -102,17 +101,16 @@ def _files_in(folder: Path) -> dict[Path, str | None]:
     data = [file for file in files if suffix(file) in (*SUFFIXES, *_PARTNERS, ".story")]
     data = data or [file for file in files if suffix(file) == ".txt"]
     splits = {file: _split_of(file.relative_to(folder)) for file in data}
-    any_named = any(splits.values())
-    used = {file: split for file, split in splits.items() if split or not any_named}
+    # Beside a training file, one that names no split is mostly a copy of them all.
+    has_training = "train" in splits.values()
+    used = {file: split for file, split in splits.items() if split or not has_training}
     if not used:
         raise TetherError(f"{folder} has no data files ({', '.join(SUFFIXES)}, .source, .story).")
     [((parent, stem), copies)] = Counter((f.parent, _stem(f)) for f in used).most_common(1)
     if copies > 1:
         raise TetherError(f"{parent} has {stem} in {copies} formats. Keep one of them.")
-    if left := [file.name for file in files if file not in used]:
-        names = ", ".join(left[:5]) + ", ..." * (len(left) > 5)
-        logger.warning("%s: files that are not read (%d): %s.", folder, len(left), names)
-    return used
+    reasons = {True: "its name gives no split", False: "its ending is no data format's"}
+    return used, {file: reasons[file in splits] for file in files if file not in used}
 
 
 def _split_of(file: Path) -> str | None:
@@ -138,7 +136,9 @@ def _pair(file: Path) -> Iterator[Row]:
 
 def _story(file: Path) -> Row:
     """Read a CNN/DailyMail story. Its highlights get a full stop, as in every published version."""
-    article, *highlights = re.split(r"(?im)^\s*@highlight\s*$", read_text(file, MAX_CHARACTERS))
+    article, *highlights = re.split(
+        r"(?im)^[ \t]*@highlight[ \t]*$", read_text(file, MAX_CHARACTERS)
+    )
     lines = (" ".join(highlight.split()) for highlight in highlights if highlight.strip())
     summary = "\n".join(line if has_full_stop(line) else f"{line}." for line in lines)
     name = file.name[: len(_stem(file))]

@@ -36,6 +36,7 @@ class Survey(BaseModel):
     columns: dict[str, list[str]]
     splits: dict[str, SplitSurvey]
     skipped: list[tuple[str, str]]
+    unread: list[tuple[str, str]]
     sha256: str
 
     @classmethod
@@ -57,8 +58,13 @@ class Survey(BaseModel):
             if records
         }
         columns = {role: list(names) for role, names in corpus.columns.items() if names}
-        skipped = [(row.place, row.reason) for row in corpus.skipped]
-        return cls(columns=columns, splits=splits, skipped=skipped, sha256=digest.hexdigest())
+        return cls(
+            columns=columns,
+            splits=splits,
+            skipped=list(corpus.skipped),
+            unread=list(corpus.unread),
+            sha256=digest.hexdigest(),
+        )
 
     @property
     def rows(self) -> list[list[str]]:
@@ -86,12 +92,14 @@ class Survey(BaseModel):
             f"{role} from {', '.join(map(repr, names))}" for role, names in self.columns.items()
         )
         skipped = f"{len(self.skipped):,} skipped ({why})" if why else "none skipped"
-        return f"{kept:,} records, {skipped}. Columns: {columns}."
+        unread = f" Files or sheets not read: {len(self.unread):,}." if self.unread else ""
+        return f"{kept:,} records, {skipped}.{unread} Columns: {columns}."
 
-    def skipped_lines(self, limit: int | None = None) -> list[str]:
-        """Name the first skipped rows, each with its reason."""
-        lines = [f"{place}: {reason}" for place, reason in self.skipped[:limit]]
-        more = len(self.skipped) - len(lines)
+    def left_out(self, limit: int) -> list[str]:
+        """Name the first of what is not read and of the skipped rows, each with its reason."""
+        everything = self.unread + self.skipped
+        lines = [f"{place}: {reason}" for place, reason in everything[:limit]]
+        more = len(everything) - len(lines)
         return [*lines, f"and {more:,} more"] if more else lines
 
 

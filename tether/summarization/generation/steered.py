@@ -15,8 +15,9 @@ from tether.summarization.ranges import WordRange
 
 CHOICES_PER_ROW = 8
 
-# Given a prompt's number, a summary, and whether the model itself would likely end there.
-Accept = Callable[[int, list[int], bool], bool]
+# Given a prompt's number, a summary, and whether the model itself would likely end there, this
+# returns the summary's text, or nothing if it will not do.
+Accept = Callable[[int, list[int], bool], str]
 
 
 @torch.no_grad()
@@ -28,13 +29,13 @@ def steered_search(
     max_tokens: int,
     beam_size: int,
     length_penalty: float,
-) -> list[list[int] | None]:
-    """Return each prompt's best accepted summary, ranked as in beam search, or None."""
+) -> list[str]:
+    """Return each prompt's best accepted summary, ranked as in beam search, or ""."""
     device, vocabulary = model.device, model.vocabulary
     decoder = start_decoder(model, prompts.repeat(beam_size), max_tokens)
     course = Course.start([words for words in ranges for _ in range(beam_size)], device)
     rules = advised_rules(model, with_min_length=False)
-    best: list[list[int] | None] = [None] * len(prompts)
+    best = [""] * len(prompts)
     # From here on, the first axis runs over the prompts still being searched.
     live = torch.arange(len(prompts), device=device)
     best_scores = torch.full((len(prompts),), -torch.inf, device=device)
@@ -52,8 +53,8 @@ def steered_search(
             row, prompt = place * beam_size + beam, int(live[place])
             summary = [*decoder.written[row].tolist(), model.end_token]
             is_better = ended[place, beam] > best_scores[place]
-            if is_better and accept(prompt, summary, bool(would_end[row])):
-                best[prompt], best_scores[place] = summary, ended[place, beam]
+            if is_better and (text := accept(prompt, summary, bool(would_end[row]))):
+                best[prompt], best_scores[place] = text, ended[place, beam]
 
         choices = course.steer(vocabulary, tokens, top)
         choices.gains.masked_fill_(tokens == model.end_token, -torch.inf)

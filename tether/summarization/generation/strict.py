@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tether.summarization.endings import ends_naturally, has_full_stop
+from tether.summarization.endings import MIN_SENTENCE_WORDS, ends_naturally, has_full_stop
 from tether.summarization.examples import Query
 from tether.summarization.generation.steered import steered_search
 from tether.summarization.generation.writing import Output, encode, in_batches, write_summaries
 from tether.summarization.model.seq2seq import Seq2Seq
 from tether.summarization.ranges import WordRange, describe_range, is_within
-from tether.summarization.tokens import detokenize
+from tether.summarization.unknowns import final_text
 from tether.summarization.words import count_words
 
 # People's summaries of very short texts can be a little longer than them. More is invention.
@@ -48,7 +48,7 @@ def write_strictly(
         width = max(width, beam_size)
         orders = [order if aim is None else _aimed(order, aim) for order in waiting.values()]
         search = partial(_search, model, max_tokens, width, length_penalty)
-        found = in_batches(model, orders, width, search, key=lambda o: (o.words, o.document))
+        found = in_batches(model, orders, width, search, key=lambda order: order.words)
         for index, output in zip(list(waiting), found, strict=True):
             outputs[index] = output
             if not output.problem:
@@ -90,20 +90,21 @@ def _aimed(order: _Order, place: float) -> _Order:
 def _search(
     model: Seq2Seq, max_tokens: int, beam_size: int, length_penalty: float, orders: list[_Order]
 ) -> list[Output]:
-    def text_of(summary: list[int]) -> str:
-        return detokenize(model.tokenizer, [summary])[0]
+    shortest = model.controls.length_bin.seen[0] if model.controls else MIN_SENTENCE_WORDS
 
-    def accept(number: int, summary: list[int], would_end: bool) -> bool:
-        order, text = orders[number], text_of(summary)
-        return is_within(count_words(text), order.words) and ends_naturally(
-            text, order.document, order.needs_full_stop, would_end
+    def accept(number: int, summary: list[int], would_end: bool) -> str:
+        order = orders[number]
+        text = final_text(model.tokenizer, summary, order.document)
+        is_good = is_within(count_words(text), order.words) and ends_naturally(
+            text, order.document, order.needs_full_stop, would_end, shortest
         )
+        return text if is_good else ""
 
     prompts, ranges = encode(model, orders), [order.words for order in orders]
-    found = steered_search(model, prompts, ranges, accept, max_tokens, beam_size, length_penalty)
+    texts = steered_search(model, prompts, ranges, accept, max_tokens, beam_size, length_penalty)
     return [
-        Output(text_of(summary), True)
-        if summary
+        Output(text, True)
+        if text
         else Output("", False, f"no summary of {describe_range(words)} words came to a natural end")
-        for summary, words in zip(found, ranges, strict=True)
+        for text, words in zip(texts, ranges, strict=True)
     ]

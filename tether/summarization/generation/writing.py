@@ -14,11 +14,11 @@ from tether.summarization.generation.beam import beam_search
 from tether.summarization.generation.sampling import greedy
 from tether.summarization.model.encoder import Prompts
 from tether.summarization.model.seq2seq import Seq2Seq
-from tether.summarization.tokens import detokenize
+from tether.summarization.unknowns import final_text
 
 # Enough rows to keep matrix products efficient; few enough documents to bound their keys.
 MAX_ROWS = 192
-MAX_DOCUMENT_TOKENS = 16_384
+MAX_TOKENS_ENCODED = 16_384
 
 QueryType = TypeVar("QueryType", bound=Query)
 
@@ -38,12 +38,13 @@ def encode(model: Seq2Seq, queries: Sequence[Query]) -> Prompts:
     return model.encoder.prompts(sources, [query.request for query in queries])
 
 
-def read_outputs(model: Seq2Seq, summaries: Sequence[Sequence[int]]) -> list[Output]:
-    """Turn generated ids into text."""
-    texts = detokenize(model.tokenizer, summaries)
+def read_outputs(
+    model: Seq2Seq, queries: Sequence[Query], summaries: Sequence[Sequence[int]]
+) -> list[Output]:
+    """Turn the ids that were generated for each query into text."""
     return [
-        Output(text, finished=model.end_token in tokens[-1:])
-        for text, tokens in zip(texts, summaries, strict=True)
+        Output(final_text(model.tokenizer, ids, query.document), model.end_token in ids[-1:])
+        for query, ids in zip(queries, summaries, strict=True)
     ]
 
 
@@ -60,9 +61,9 @@ def write_summaries(
     def search(batch: list[Query]) -> list[Output]:
         prompts = encode(model, batch)
         if beam_size == 1:
-            return read_outputs(model, greedy(model, prompts, max_tokens, rules))
+            return read_outputs(model, batch, greedy(model, prompts, max_tokens, rules))
         found = beam_search(model, prompts, max_tokens, beam_size, length_penalty, rules)
-        return read_outputs(model, found)
+        return read_outputs(model, batch, found)
 
     # A model without controls never sees the request.
     return in_batches(
@@ -80,7 +81,7 @@ def in_batches(
 ) -> list[Output]:
     """Search once for each distinct document and `key`, and answer in the order given."""
     model.eval()
-    keys = [(query.source.tobytes(), key(query)) for query in queries]
+    keys = [(query.document, key(query)) for query in queries]
     distinct = dict(zip(keys, queries, strict=True))
     names, work = list(distinct), list(distinct.values())
     outputs = {}
@@ -100,7 +101,7 @@ def _batches(queries: Sequence[Query], size: int) -> Iterator[list[int]]:
     documents: set[bytes] = set()
     for index in sorted(range(len(queries)), key=sources.__getitem__):
         length, document = sources[index]
-        if len(batch) == size or len(documents | {document}) * length > MAX_DOCUMENT_TOKENS:
+        if len(batch) == size or len(documents | {document}) * length > MAX_TOKENS_ENCODED:
             yield batch
             batch, documents = [], set()
         batch.append(index)

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
-from tether.errors import TetherError
+import numpy as np
+
+from tether.errors import TetherError, check_is_list
 from tether.summarization.metrics import rouge
 from tether.summarization.settings import ScoreSettings
 
 METRICS = ("rouge", "bertscore")
 # ROUGE-L takes the product of two lengths in time.
-MAX_CHARACTERS = 100_000
+LONGEST_TEXT = 100_000
 
 
 class Means(dict[str, float]):
@@ -55,14 +58,12 @@ def score(
 
 
 def _checked(
-    candidates: Iterable[str], references: Iterable[str | Sequence[str]]
+    candidates: Iterable[Any], references: Iterable[Any]
 ) -> tuple[list[str], list[list[str]]]:
-    if isinstance(candidates, str) or isinstance(references, str):
-        raise TetherError("Pass the candidates and the references as lists, even if there is one.")
+    check_is_list("candidates", candidates)
+    check_is_list("references", references)
     written = list(candidates)
-    gold = [
-        list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in references
-    ]
+    gold = [list(r) if isinstance(r, list | tuple | np.ndarray) else [r] for r in references]
     if len(written) != len(gold) or not written:
         raise TetherError(
             f"There are {len(written):,} candidates and references for {len(gold):,}."
@@ -71,10 +72,8 @@ def _checked(
         for text in (candidate, *alternatives):
             if not isinstance(text, str):
                 raise TetherError(f"Pair {number} has {text!r:.40}, which is not a string.")
-            if len(text) > MAX_CHARACTERS:
-                raise TetherError(
-                    f"Pair {number} has over {MAX_CHARACTERS:,} characters in a text."
-                )
+            if len(text) > LONGEST_TEXT:
+                raise TetherError(f"Pair {number} has over {LONGEST_TEXT:,} characters in a text.")
         if not any(map(str.strip, alternatives)):
             raise TetherError(f"Candidate {number} has no reference.")
     return written, gold

@@ -8,10 +8,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from pickle import UnpicklingError
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import (
     AutoConfig,
@@ -90,9 +88,15 @@ def _load_weights(source: str | Path) -> Seq2Seq:
             f"{source} is a {config.model_type} model, which has no encoder and decoder. Use a "
             "summarizer such as google-t5/t5-small."
         )
-    model = AutoModelForSeq2SeqLM.from_pretrained(
-        source, dtype=torch.float32, trust_remote_code=False, weights_only=True
+    model, report = AutoModelForSeq2SeqLM.from_pretrained(
+        source,
+        dtype=torch.float32,
+        trust_remote_code=False,
+        weights_only=True,
+        output_loading_info=True,
     )
+    if missing := sorted(report["missing_keys"]):
+        raise TetherError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
     kind = Policy if config.model_type in T5_FAMILY else Seq2Seq
     return kind(model, load_tokenizer(source))
 
@@ -123,5 +127,7 @@ def _own_windows(model: Seq2Seq) -> WindowSettings:
 def _explained(source: str | Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
+    except TetherError:
+        raise
+    except Exception as error:  # Which kind depends on the file that is damaged.
         raise TetherError(f"Cannot load the model {source}: {error}") from error

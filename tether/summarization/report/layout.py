@@ -156,8 +156,8 @@ def _data(results: Results) -> Section:
         Table(HEADERS, survey.rows, first_number=2),
         LENGTHS_NOTE,
     ]
-    if survey.skipped:
-        blocks.append(Folded("Skipped rows", "\n".join(survey.skipped_lines(SKIPPED_SHOWN))))
+    if left_out := survey.left_out(SKIPPED_SHOWN):
+        blocks.append(Folded("What is left out", "\n".join(left_out)))
     blocks += [
         f"The model reads {model.max_document_tokens} tokens, and of a longer document {kept}. "
         f"A training target is cut at {model.max_summary_tokens}.",

@@ -134,7 +134,7 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
     ) -> tuple[Tensor, dict[str, float]]:
         """Return the Lagrangian still to come, [examples, summaries of each, max_tokens]."""
         examples = [example for example in batch for _ in range(len(summaries) // len(batch))]
-        attempts = attempts_of(examples, read_outputs(self.policy, summaries))
+        attempts = attempts_of(examples, read_outputs(self.policy, examples, summaries))
         judged = self.judge(attempts)
         credit = Credit(self.policy.tokenizer, attempts, summaries, self.max_tokens)
         by_word = self.settings.credit == "words"
