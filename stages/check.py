@@ -12,6 +12,7 @@ from tether.summarization.settings import DataSettings, Params
 from tether.summarization.terms import check_objective
 
 OPTIONAL_SECTIONS = ("control", "spec")
+PARALLEL_FILES = (".source", ".target", ".src", ".tgt")
 FEWEST_TOKENS_PER_WORD = 1.3
 
 
@@ -36,6 +37,11 @@ def _check_place(data: DataSettings) -> None:
         raise TetherError(f"data.path: set it to {paths.FETCHED}, or remove data.hub.")
     if any(path.resolve().is_relative_to(folder.resolve()) for folder in paths.GENERATED):
         raise TetherError(f"data.path: the pipeline overwrites {path}. Keep your files in data/.")
+    if path.name.lower().removesuffix(".gz").endswith(PARALLEL_FILES):
+        raise TetherError(
+            f"data.path: name a folder that holds {path.name} and its partner, as a change to the "
+            "other would go unseen."
+        )
     if not path.exists():
         raise TetherError(
             f"data.path: {data.path} does not exist. A data set on the hub goes in data.hub, with "

@@ -38,15 +38,17 @@ def create_project(
 ) -> None:
     """Write a project with the preset's settings, as changed. A value of None removes its key.
 
-    `data` is the user's file or folder, and any files that go with it. It never enters git.
+    `data` is the user's file or folder, or a pair of parallel files. It never enters git.
     """
     folder = folder.resolve()
-    places = {source: _place_for(source, folder) for source in data}
+    places = _places_for(data, folder)
     if data:
-        changes = {**changes, "data": {**changes["data"], "path": places[data[0]].as_posix()}}
+        path = places[data[0]] if len(data) == 1 else places[data[0]].parent
+        changes = {**changes, "data": {**changes["data"], "path": path.as_posix()}}
     files = _template_files() | {Path("params.yaml"): _params(preset, changes)}
-    files[Path(".gitignore")] += "".join(map(_ignore_rule, places.values()))
-    copies = {source: place for source, place in places.items() if not _is_in(source, folder)}
+    inside = {source: place for source in data if (place := _place_inside(source, folder))}
+    files[Path(".gitignore")] += "".join(map(_ignore_rule, inside.values()))
+    copies = {source: place for source, place in places.items() if place != inside.get(source)}
     _check_free(folder, [*files, *copies.values()])
 
     for path, text in files.items():
@@ -55,6 +57,7 @@ def create_project(
             file.write(text)
     (folder / "data").mkdir(exist_ok=True)
     for source, place in copies.items():
+        (folder / place).parent.mkdir(exist_ok=True)
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / place)
     if not (folder / ".git").exists():
         _start_repository(folder, list(files))
@@ -90,17 +93,24 @@ def _params(preset: str, changes: Mapping[str, Mapping[str, Any]]) -> str:
     return changed.getvalue()
 
 
-def _is_in(path: Path, folder: Path) -> bool:
-    return path.parent.resolve().is_relative_to(folder)
+def _place_inside(path: Path, folder: Path) -> Path | None:
+    parent = path.parent.resolve()
+    return parent.relative_to(folder) / path.name if parent.is_relative_to(folder) else None
 
 
-def _place_for(source: Path, folder: Path) -> Path:
-    """Return where the project finds some data: where it is, if inside, or else in data/."""
-    if folder.is_relative_to(source.resolve()):
-        raise TetherError(f"The project would lie inside its own data, {source}. Name a file.")
-    if _is_in(source, folder):
-        return source.parent.resolve().relative_to(folder) / source.name
-    return Path("data", source.resolve().name if source.is_dir() else source.name)
+def _places_for(data: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """Return where the project finds its data: where it is, if inside, or else in data/."""
+    if any(folder.is_relative_to(source.resolve()) for source in data):
+        raise TetherError(f"The project would lie inside its own data, {data[0]}. Name a file.")
+    if len(data) > 1:
+        # In a folder, the runners watch both. Under a name that is no split's, they are split.
+        return {file: Path("data/parallel", "all" + _ending(file)) for file in data}
+    names = {path: path.resolve().name if path.is_dir() else path.name for path in data}
+    return {path: _place_inside(path, folder) or Path("data", names[path]) for path in data}
+
+
+def _ending(file: Path) -> str:
+    return "".join(file.suffixes[-2 if file.suffix.lower() == ".gz" else -1 :])
 
 
 def _ignore_rule(place: Path) -> str:

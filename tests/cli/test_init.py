@@ -59,14 +59,12 @@ def test_a_long_spec_gets_room_and_too_little_data_a_warning(tether):
     assert load_params().model.max_summary_tokens == 960
 
 
-def test_parallel_files_are_copied_together(tether):
-    Path("all.source").write_text("One.\n")
-    Path("all.target").write_text("A.\n")
-    tether("init", "project", "--data", "all.source")
-    assert sorted(file.name for file in Path("project/data").iterdir()) == [
-        "all.source",
-        "all.target",
-    ]
+def test_parallel_files_are_copied_into_a_folder_and_kept_out_of_git(tether):
+    Path("test.source").write_text("One.\n")
+    Path("test.target").write_text("A.\n")
+    tether("init", ".", "--data", "test.source")
+    assert '"summaries":["A."]' in tether("data", load_params().data.path, "--jsonl").stdout
+    assert git("status", "--porcelain") == []
 
 
 @pytest.mark.parametrize("name", ["params.yaml", "results/mine.txt", "data/t.csv", ".gitignore"])

@@ -86,6 +86,7 @@ def test_a_spec_needs_no_control_and_implies_limits_that_named_ones_overrule(tmp
     ("old", "new", "message"),
     [
         ("data/tickets", "data/tickets, hub: a/b", "set it to work/fetched, or remove data.hub"),
+        ("data/tickets", "data/all.source", "name a folder that holds all.source and its partner"),
         ("data/tickets}", "work/fetched}\nspec: {words: [300, 400]}", "do not fit in 256 tokens"),
     ],
 )

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import toys
-from tether.summarization.controls import LengthBins
-from tether.summarization.settings import LengthBinSettings
+from tether.summarization.controls import Controls, LengthBins
+from tether.summarization.settings import ControlSettings, LengthBinSettings, Spec
 from tether.summarization.words import count_words
 
 
@@ -69,3 +69,23 @@ def test_no_bin_is_empty_and_each_reference_satisfies_only_its_own(lengths, coun
 @pytest.mark.parametrize(("words", "aim"), [([7, None], 8), ([40, 50], 45), ([30, None], 33)])
 def test_the_countdown_aims_inside_the_range(words, aim):
     assert toys.controls().length_bin.aim({"words": words}) == aim
+
+
+def test_a_corpus_of_titles_is_told_from_one_of_sentences():
+    titles, sentences = (
+        ["Cats sleep", "Why dogs bark", "Who?"],
+        ["Cats sleep.", "猫が寝る。", "Who"],
+    )
+    assert not Controls.fit(titles, ControlSettings()).full_stops
+    assert Controls.fit(sentences, ControlSettings()).full_stops
+
+
+@pytest.mark.parametrize(
+    ("words", "aim"),
+    [((25, 30), 27), ((40, 50), 45), ((1, 100), 22), ((40, 100), 45), ((1, 15), 10)],
+)
+def test_a_range_that_is_no_bin_is_aimed_at_safely_and_near_the_usual_length(words, aim):
+    bins = LengthBins(edges=[18, 28], mean_lengths=[12, 22, 35])
+    controls = Controls(length_bin=bins).under(Spec(words=words))
+    assert controls.request("A document.", "A short one.") == {"words": list(words)}
+    assert bins.aim({"words": words}) == aim
