@@ -130,6 +130,7 @@ def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes(tmp_path):
         rows = pd.DataFrame({"Id": [7, 8], "Text": ["One\r\ntwo", 1984], "Summary": ["a", None]})
         rows.to_excel(book, sheet_name="Test", index=False, startrow=2, startcol=1)
         book.sheets["Test"]["A1"] = "Tickets"
+        book.sheets["Test"]["G4"] = "Check this one"
     corpus = corpus_of(tmp_path / "book.xlsx")
     assert [(r.id, r.document) for r in corpus.splits["test"]] == [("7", "One\ntwo")]
     assert corpus.skipped == [(f"{tmp_path}/book.xlsx, sheet 'Test', row 5", "no summary")]

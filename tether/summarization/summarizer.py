@@ -110,6 +110,8 @@ class Summarizer:
                 request = {"words": list(words or self._usual_range)}
                 (bound if words else free)[index] = Query(document, fitted.tokens, request)
 
+        # A strict search may come back to a document. This also forgets the last chunk's.
+        self._model.encoder.freeze(bool(bound))
         penalty = self._model.advice.length_penalty
         for write, queries in ((write_summaries, free), (write_strictly, bound)):
             cap = max_tokens or self._enough_tokens(ranges[index] for index in queries)

@@ -6,8 +6,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook
 
 from tether.errors import TetherError
-from tether.tables.grid import HEADER_WITHIN, find_header, rows_under
-from tether.tables.table import Recognise, Table, left_out
+from tether.tables.grid import HEADER_WITHIN, UNNAMED, find_header, rows_under
+from tether.tables.table import Recognise, Table, is_blank, left_out
 
 
 def read_workbook(path: Path, recognise: Recognise) -> Iterator[Table]:
@@ -30,4 +30,6 @@ def read_workbook(path: Path, recognise: Recognise) -> Iterator[Table]:
             yield left_out(file, "it has other columns")
         elif rows:
             lines = [(f"{file}, row {n}", cells) for n, cells in enumerate(rows, start=1)]
-            yield Table(file, rows_under(rows[index], lines[index + 1 :]), part=name)
+            # A remark beside the table shifts no cells, as a stray comma would.
+            header = [UNNAMED if is_blank(cell) else cell for cell in rows[index]]
+            yield Table(file, rows_under(header, lines[index + 1 :]), part=name)

@@ -10,6 +10,7 @@ from tether.tables.table import Recognise, Row, is_blank
 
 # How far down the header may be, below titles, notes and blank rows.
 HEADER_WITHIN = 30
+UNNAMED = "(unnamed)"
 _LONGEST_NAME = 300
 
 
@@ -60,7 +61,7 @@ def _distinct(header: Sequence[Any]) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
     for cell in header:
-        name = "(unnamed)" if is_blank(cell) else str(cell).strip()
+        name = UNNAMED if is_blank(cell) else str(cell).strip()
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} {seen[name]}")
     return names

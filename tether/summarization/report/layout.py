@@ -1,7 +1,5 @@
 """The summarization report: the verdict, then the evidence for it."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from tether.report.page import Block, Folded, Marked, Page, Plot, Section, Table
@@ -37,28 +35,26 @@ def build_page(results: Results) -> Page:
 
 
 def _verdict(results: Results) -> tuple[str, bool]:
-    """Judge a spec on what `tether summarize` delivers, and limits on the model unaided."""
-    params, total = results.params, len(results.records)
+    """Judge a spec on what `tether summarize` delivers, and else the model unaided."""
+    spec, limits, total = results.params.spec, results.params.limits, len(results.records)
 
-    def missed(run: Run, terms: Iterable[str]) -> str:
-        return ", ".join(term for term in terms if not results.reached(run, term).good)
+    def on_limits(run: Run) -> tuple[str, bool]:
+        if missed := [term for term in limits if not results.reached(run, term).good]:
+            return f"does not meet its limit on {', '.join(missed)}", False
+        return "meets every limit" if limits else "was set no limits", True
 
-    unaided = missed(JUDGED, params.limits)
-    if unaided:
-        on_limits = f"does not meet its limit on {unaided}"
-    else:
-        on_limits = "meets every limit" if params.limits else "was set no limits"
-    if not params.spec:
-        return f"The rl model {on_limits}.", not unaided
-
-    delivered = results.satisfied(DELIVERED)
+    unaided, holds = on_limits(JUDGED)
+    if not spec:
+        return f"The rl model {unaided}.", holds
+    enforced, holds = on_limits(DELIVERED)
+    complying = results.satisfied(DELIVERED)
     verdict = (
-        f"The spec of {describe_range(params.spec.words)} words is "
-        f"{'met' if delivered == total else 'not met'}: {delivered} of {total} test summaries "
-        f"comply under strict decoding. Unaided, the rl model writes "
-        f"{results.satisfied(JUDGED) / total:.0%} in range, and {on_limits}."
+        f"The spec of {describe_range(spec.words)} words is "
+        f"{'met' if complying == total else 'not met'}: {complying} of {total} test summaries "
+        f"comply under strict decoding, where the rl model {enforced}. Unaided, it writes "
+        f"{results.satisfied(JUDGED) / total:.0%} in range, and {unaided}."
     )
-    return verdict, delivered == total and not missed(DELIVERED, params.rl.constraints)
+    return verdict, holds and complying == total
 
 
 def _constraints(results: Results) -> Section:
@@ -69,9 +65,9 @@ def _constraints(results: Results) -> Section:
     ]
     headers = ["Constraint", "Meaning", "Limit", *(", ".join(run) for run in runs)]
     note = (
-        f"Means over {len(results.records)} test requests. Limits are judged on greedy decoding. "
-        "It and beam are unaided: no rule alters the logits or the text. strict enforces the "
-        "range, as tether summarize does, and counts as empty where it finds no summary."
+        f"Means over {len(results.records)} test requests. greedy and beam are unaided: no "
+        "rule alters the logits or the text. strict enforces the range, as tether summarize does, "
+        "and counts as empty where it finds no summary. Without a spec, the verdict is on greedy."
     )
     return Section("Constraints", [Table(headers, rows, first_number=2), note])
 
