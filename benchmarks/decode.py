@@ -43,7 +43,8 @@ def time_case(config: Any, beam_size: int, size: argparse.Namespace) -> Timing:
     torch.manual_seed(0)
     stock = AutoModelForSeq2SeqLM.from_config(config).to(prepare_device()).eval()
     tokenizer = word_tokenizer(config.vocab_size)
-    model = (Policy if config.model_type == "t5" else Seq2Seq)(deepcopy(stock), tokenizer)
+    kind = Policy if config.model_type == "t5" else Seq2Seq
+    model = kind(deepcopy(stock), deepcopy(tokenizer))  # The peer leaves its tokenizer padding.
     model.windows = WindowSettings(prefix="")
     summarizer = Summarizer(model, "random")
     random = np.random.default_rng(0)
@@ -78,7 +79,7 @@ def main() -> None:
     """Run the cases that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--documents", type=int, default=16)
+    parser.add_argument("--documents", type=int, default=8)
     parser.add_argument("--peer-batch", type=int, default=8)
     parser.add_argument("--tokens", type=int, default=48)
     parser.add_argument("--rounds", type=int, default=3)
