@@ -8,22 +8,25 @@ stages:
       - params.yaml:
     deps:
       - stages/check.py
-      - stages/params.py
       - stages/paths.py
+      - tether/plugins.py
       - tether/rl/settings.py
-      - tether/summarization/controls.py
+      - tether/summarization/control_settings.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
       - tether/summarization/endings.py
+      - tether/summarization/mentions.py
       - tether/summarization/metrics/baselines.py
-      - tether/summarization/metrics/rouge.py
       - tether/summarization/ranges.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/terms.py
       - tether/summarization/words.py
-      - tether/version.py
+      - tether/tables
     outs:
       - work/checked
-      - work/sections # stand-ins for the sections of params.yaml that may be left out
+      - work/sections: {cache: false} # see stages/sections.py
       - work/done/check
 
   fetch:
@@ -34,11 +37,16 @@ stages:
       - stages/fetch.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/settings.py
       - tether/summarization/aclsum.py
+      - tether/summarization/control_settings.py
       - tether/summarization/corpus.py
+      - tether/summarization/mentions.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/settings.py
+      - tether/summarization/words.py
       - tether/tables/arrow.py
       - tether/tables/table.py
     outs:
@@ -50,11 +58,14 @@ stages:
     params: [data]
     deps:
       - work/checked
+      - work/sections/column
       - ${data.path}
       - stages/ingest.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/settings.py
+      - tether/summarization/control_settings.py
       - tether/summarization/corpus.py
       - tether/summarization/data/cells.py
       - tether/summarization/data/columns.py
@@ -64,7 +75,9 @@ stages:
       - tether/summarization/data/splits.py
       - tether/summarization/data/survey.py
       - tether/summarization/endings.py
+      - tether/summarization/mentions.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
@@ -78,24 +91,47 @@ stages:
     meta: {all_cores: true}
     params: [model]
     deps:
-      - work/checked
+      - work/corpus/train.jsonl
       - stages/base.py
       - stages/paths.py
+      - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/settings.py
+      - tether/runtime.py
+      - tether/summarization/bins.py
+      - tether/summarization/codec.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
+      - tether/summarization/corpus.py
       - tether/summarization/endings.py
+      - tether/summarization/examples.py
+      - tether/summarization/losses.py
+      - tether/summarization/mentions.py
       - tether/summarization/model/attention.py
+      - tether/summarization/model/cache.py
       - tether/summarization/model/encoder.py
+      - tether/summarization/model/families.py
       - tether/summarization/model/linear.py
       - tether/summarization/model/manifest.py
+      - tether/summarization/model/packed.py
+      - tether/summarization/model/plain.py
+      - tether/summarization/model/pointer.py
       - tether/summarization/model/policy.py
-      - tether/summarization/model/seq2seq.py
-      - tether/summarization/model/signals.py
+      - tether/summarization/model/predictions.py
       - tether/summarization/model/storage.py
+      - tether/summarization/model/transformer.py
       - tether/summarization/model/vocabulary.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
+      - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
+      - tether/summarization/signals
+      - tether/summarization/slots.py
+      - tether/summarization/tokens.py
+      - tether/summarization/windows.py
       - tether/summarization/words.py
     outs:
       - work/models/base
@@ -111,37 +147,105 @@ stages:
       - stages/paths.py
       - stages/tokenize.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/settings.py
+      - tether/summarization/bins.py
+      - tether/summarization/codec.py
+      - tether/summarization/control_settings.py
+      - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
       - tether/summarization/losses.py
+      - tether/summarization/mentions.py
+      - tether/summarization/model/manifest.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
+      - tether/summarization/slots.py
       - tether/summarization/tokens.py
       - tether/summarization/windows.py
+      - tether/summarization/words.py
     outs:
       - work/tokens
       - work/done/tokenize
 
+  corruption:
+    cmd: python -m stages.corruption
+    meta: {all_cores: true}
+    deps:
+      - work/sections/corruption
+      - work/corpus/train.jsonl
+      - work/corpus/validation.jsonl
+      - stages/corruption.py
+      - stages/paths.py
+      - tether/jsonl.py
+      - tether/plugins.py
+      - tether/rl/batches.py
+      - tether/rl/limits.py
+      - tether/rl/logs.py
+      - tether/rl/loop.py
+      - tether/rl/settings.py
+      - tether/rl/validation.py
+      - tether/runtime.py
+      - tether/summarization/control_settings.py
+      - tether/summarization/corpus.py
+      - tether/summarization/experts/loading.py
+      - tether/summarization/mentions.py
+      - tether/summarization/model/linear.py
+      - tether/summarization/ranges.py
+      - tether/summarization/requests.py
+      - tether/summarization/settings.py
+      - tether/summarization/training/corruption.py
+      - tether/summarization/words.py
+    outs:
+      - work/corruption
+      - work/done/corruption
+
   bins:
     cmd: python -m stages.bins
+    meta: {all_cores: true}
     deps:
       - work/sections/control
-      - work/corpus/train.jsonl
+      - work/corpus
       - stages/bins.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/plugins.py
+      - tether/rl/limits.py
       - tether/rl/settings.py
+      - tether/runtime.py
+      - tether/summarization/bins.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
       - tether/summarization/endings.py
+      - tether/summarization/experts
+      - tether/summarization/labels.py
+      - tether/summarization/mentions.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/bertscore.py
+      - tether/summarization/metrics/rouge.py
+      - tether/summarization/model/linear.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
+      - tether/summarization/terms
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - work/controls.json
+      - work/labels
       - work/done/bins
 
   train_ml:
@@ -149,47 +253,70 @@ stages:
     meta: {all_cores: true}
     params: [seed, model, ml]
     deps:
+      - work/sections/control
       - work/models/base
       - work/controls.json
       - work/corpus/train.jsonl
       - work/corpus/validation.jsonl
+      - work/labels/train.jsonl
+      - work/labels/validation.jsonl
       - work/tokens/train
       - work/tokens/validation
+      - stages/loading.py
       - stages/paths.py
       - stages/train_ml.py
       - stages/training.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/batches.py
+      - tether/rl/limits.py
       - tether/rl/logs.py
       - tether/rl/loop.py
       - tether/rl/settings.py
       - tether/rl/validation.py
       - tether/runtime.py
+      - tether/summarization/bins.py
+      - tether/summarization/codec.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
       - tether/summarization/endings.py
       - tether/summarization/examples.py
-      - tether/summarization/generation/advice.py
+      - tether/summarization/experts
       - tether/summarization/generation/beam.py
-      - tether/summarization/generation/cache.py
       - tether/summarization/generation/decoder.py
+      - tether/summarization/generation/rules.py
       - tether/summarization/generation/sampling.py
       - tether/summarization/generation/writing.py
       - tether/summarization/losses.py
+      - tether/summarization/mentions.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/model
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/terms.py
+      - tether/summarization/signals
+      - tether/summarization/slots.py
+      - tether/summarization/terms
       - tether/summarization/tokens.py
       - tether/summarization/training/judge.py
+      - tether/summarization/training/recipe.py
       - tether/summarization/training/supervised.py
       - tether/summarization/training/task.py
-      - tether/summarization/unknowns.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - work/models/ml
       - work/history/ml.json
@@ -201,44 +328,69 @@ stages:
     params: [seed, model, rl]
     deps:
       - work/sections/spec
+      - work/sections/objective
+      - work/sections/control
+      - work/corruption
       - work/models/ml
       - work/controls.json
       - work/corpus/train.jsonl
       - work/corpus/validation.jsonl
+      - work/labels/train.jsonl
+      - work/labels/validation.jsonl
       - work/tokens/train
       - work/tokens/validation
+      - stages/loading.py
       - stages/paths.py
       - stages/train_rl.py
       - stages/training.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl
       - tether/runtime.py
+      - tether/summarization/bins.py
+      - tether/summarization/codec.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
       - tether/summarization/endings.py
       - tether/summarization/examples.py
-      - tether/summarization/generation/advice.py
+      - tether/summarization/experts
       - tether/summarization/generation/beam.py
-      - tether/summarization/generation/cache.py
       - tether/summarization/generation/decoder.py
+      - tether/summarization/generation/rules.py
       - tether/summarization/generation/sampling.py
       - tether/summarization/generation/writing.py
       - tether/summarization/losses.py
+      - tether/summarization/mentions.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
       - tether/summarization/model
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/terms.py
+      - tether/summarization/signals
+      - tether/summarization/slots.py
+      - tether/summarization/terms
       - tether/summarization/tokens.py
       - tether/summarization/training/constrained.py
       - tether/summarization/training/credit.py
+      - tether/summarization/training/estimators.py
       - tether/summarization/training/judge.py
+      - tether/summarization/training/recipe.py
       - tether/summarization/training/task.py
-      - tether/summarization/unknowns.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - work/models/rl
       - work/history/rl.json
@@ -255,34 +407,50 @@ stages:
         - work/models/${item}
         - work/controls.json
         - work/corpus/test.jsonl
+        - work/labels/test.jsonl
         - work/tokens/test
         - stages/decode.py
+        - stages/loading.py
         - stages/paths.py
         - tether/jsonl.py
+        - tether/plugins.py
         - tether/rl/settings.py
         - tether/runtime.py
         - tether/summarization/answers.py
+        - tether/summarization/bins.py
+        - tether/summarization/codec.py
+        - tether/summarization/control_settings.py
         - tether/summarization/controls.py
+        - tether/summarization/copying.py
         - tether/summarization/corpus.py
         - tether/summarization/endings.py
         - tether/summarization/examples.py
         - tether/summarization/generation
         - tether/summarization/losses.py
+        - tether/summarization/mentions.py
         - tether/summarization/model/attention.py
+        - tether/summarization/model/cache.py
         - tether/summarization/model/encoder.py
+        - tether/summarization/model/families.py
         - tether/summarization/model/linear.py
         - tether/summarization/model/manifest.py
+        - tether/summarization/model/packed.py
+        - tether/summarization/model/plain.py
+        - tether/summarization/model/pointer.py
         - tether/summarization/model/policy.py
-        - tether/summarization/model/seq2seq.py
-        - tether/summarization/model/signals.py
+        - tether/summarization/model/predictions.py
         - tether/summarization/model/storage.py
+        - tether/summarization/model/transformer.py
         - tether/summarization/model/vocabulary.py
+        - tether/summarization/numerals.py
         - tether/summarization/ranges.py
+        - tether/summarization/requests.py
         - tether/summarization/selection.py
         - tether/summarization/sentences.py
         - tether/summarization/settings.py
+        - tether/summarization/signals
+        - tether/summarization/slots.py
         - tether/summarization/tokens.py
-        - tether/summarization/unknowns.py
         - tether/summarization/windows.py
         - tether/summarization/words.py
       outs:
@@ -318,22 +486,41 @@ stages:
       - results/summaries/rl-strict.jsonl
       - work/controls.json
       - work/corpus/test.jsonl
+      - work/sections/objective
+      - work/sections/control
+      - work/corruption
       - stages/paths.py
       - stages/score.py
       - tether/jsonl.py
+      - tether/plugins.py
+      - tether/rl/limits.py
       - tether/rl/settings.py
       - tether/runtime.py
       - tether/summarization/answers.py
+      - tether/summarization/bins.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
+      - tether/summarization/data/cells.py
+      - tether/summarization/data/columns.py
+      - tether/summarization/data/entries.py
+      - tether/summarization/data/sources.py
+      - tether/summarization/data/splits.py
       - tether/summarization/endings.py
+      - tether/summarization/experts
+      - tether/summarization/mentions.py
       - tether/summarization/metrics
+      - tether/summarization/model/linear.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/scoring.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/terms.py
+      - tether/summarization/terms
       - tether/summarization/words.py
+      - tether/tables
     outs:
       - results/scores
       - results/signature.json: {cache: false}
@@ -355,10 +542,14 @@ stages:
       - stages/export.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/rl/settings.py
+      - tether/summarization/bins.py
       - tether/summarization/card.md
       - tether/summarization/card.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
       - tether/summarization/data/cells.py
       - tether/summarization/data/columns.py
@@ -368,8 +559,11 @@ stages:
       - tether/summarization/data/splits.py
       - tether/summarization/data/survey.py
       - tether/summarization/endings.py
+      - tether/summarization/mentions.py
       - tether/summarization/model/manifest.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
+      - tether/summarization/requests.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
@@ -405,11 +599,17 @@ stages:
       - stages/paths.py
       - stages/report.py
       - tether/jsonl.py
+      - tether/plugins.py
       - tether/report
+      - tether/rl/limits.py
       - tether/rl/settings.py
-      - tether/rl/validation.py
+      - tether/runtime.py
       - tether/summarization/answers.py
+      - tether/summarization/bins.py
+      - tether/summarization/codec.py
+      - tether/summarization/control_settings.py
       - tether/summarization/controls.py
+      - tether/summarization/copying.py
       - tether/summarization/corpus.py
       - tether/summarization/data/cells.py
       - tether/summarization/data/columns.py
@@ -419,14 +619,22 @@ stages:
       - tether/summarization/data/splits.py
       - tether/summarization/data/survey.py
       - tether/summarization/endings.py
+      - tether/summarization/experts
       - tether/summarization/losses.py
+      - tether/summarization/mentions.py
+      - tether/summarization/metrics/baselines.py
+      - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
+      - tether/summarization/model/linear.py
+      - tether/summarization/numerals.py
       - tether/summarization/ranges.py
       - tether/summarization/report
+      - tether/summarization/requests.py
       - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
-      - tether/summarization/terms.py
+      - tether/summarization/slots.py
+      - tether/summarization/terms
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/tables

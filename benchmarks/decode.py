@@ -16,8 +16,7 @@ from transformers import AutoModelForSeq2SeqLM, BartConfig, T5Config
 from benchmarks.timing import Timing, print_results, race
 from benchmarks.words import word_tokenizer
 from tether.runtime import autocast, prepare_device
-from tether.summarization.model.policy import Policy
-from tether.summarization.model.seq2seq import Seq2Seq
+from tether.summarization.model.families import policy_for
 from tether.summarization.settings import WindowSettings
 from tether.summarization.summarizer import Summarizer
 
@@ -43,8 +42,9 @@ def time_case(config: Any, beam_size: int, size: argparse.Namespace) -> Timing:
     torch.manual_seed(0)
     stock = AutoModelForSeq2SeqLM.from_config(config).to(prepare_device()).eval()
     tokenizer = word_tokenizer(config.vocab_size)
-    kind = Policy if config.model_type == "t5" else Seq2Seq
-    model = kind(deepcopy(stock), deepcopy(tokenizer))  # The peer leaves its tokenizer padding.
+    model = policy_for(
+        deepcopy(stock), deepcopy(tokenizer)
+    )  # The peer leaves its tokenizer padding.
     model.windows = WindowSettings(prefix="")
     summarizer = Summarizer(model, "random")
     random = np.random.default_rng(0)

@@ -19,16 +19,18 @@ from benchmarks.timing import Timing, print_results, race
 from benchmarks.words import word_tokenizer
 from tether.rl.loop import Trainer
 from tether.runtime import prepare_device
-from tether.summarization.controls import Controls, LengthBins
+from tether.summarization.bins import LengthBins
+from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
 from tether.summarization.examples import Example
-from tether.summarization.model.policy import Policy
+from tether.summarization.model.families import policy_for
 from tether.summarization.settings import RLSettings
-from tether.summarization.tokens import detokenize
+from tether.summarization.terms.lookup import Terms
 from tether.summarization.training.constrained import ConstrainedTask
+from tether.summarization.training.task import Lessons
 from tether.summarization.windows import TOKEN
 
-CONTROLS = Controls(length_bin=LengthBins(edges=[30, 50], mean_lengths=[20, 40, 60]))
+BINS = LengthBins(edges=[30, 50], mean_lengths=[20, 40, 60])
 CONSTRAINTS = {"length_bin_distance": 0.015, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
 ALL_WEIGHTS = {"freeze_encoder": False, "kl_weight": 0.0}
 # Settings, and whether the peer has been taught to encode each document once.
@@ -43,8 +45,9 @@ def build_task(model: Any, settings: RLSettings, size: argparse.Namespace) -> Co
     """Return a task on random documents, for a copy of the model."""
     vocabulary = model.config.vocab_size
     tokenizer = word_tokenizer(vocabulary)
-    policy = Policy(deepcopy(model), tokenizer)
-    policy.add_controls(CONTROLS)
+    policy = policy_for(deepcopy(model), tokenizer)
+    policy.add_controls(Controls(length_bin=BINS))
+    policy.freeze(settings.freeze_encoder)
     policy.signals.requires_grad_(False)  # The peer has none to train.
     policy.end_token = vocabulary  # An id that cannot be drawn.
 
@@ -52,10 +55,11 @@ def build_task(model: Any, settings: RLSettings, size: argparse.Namespace) -> Co
     examples = []
     for source in np.random.default_rng(0).integers(3, vocabulary, shape, dtype=TOKEN):
         target = source[: size.summary_tokens]
-        document, summary = detokenize(tokenizer, [source.tolist(), target.tolist()])
+        document, summary = tokenizer.batch_decode([source.tolist(), target.tolist()])
         record = Record(id="", document=document, summaries=[summary])
-        examples.append(Example.of(record, source, target, CONTROLS))
-    return ConstrainedTask(policy, examples, [], settings, size.summary_tokens, seed=0)
+        request = {"words": list(BINS.range_for(len(target)))}
+        examples.append(Example(document, source, request, record, target))
+    return ConstrainedTask(policy, Lessons(examples, [], Terms(), size.summary_tokens, 0), settings)
 
 
 def time_case(config: T5Config, case: str, size: argparse.Namespace) -> Timing:
@@ -65,7 +69,7 @@ def time_case(config: T5Config, case: str, size: argparse.Namespace) -> Timing:
         steps=size.rounds + 1,
         batch_size=size.documents,
         samples=size.samples,
-        constraints=CONSTRAINTS,
+        constraints={**CONSTRAINTS},
         **overrides,
     )
     torch.manual_seed(0)

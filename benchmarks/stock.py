@@ -33,7 +33,7 @@ class StockLoop:
             top_k=0,
             temperature=settings.temperature,
             num_return_sequences=settings.samples,
-            max_new_tokens=task.max_tokens,
+            max_new_tokens=task.lessons.max_tokens,
             decoder_start_token_id=model.config.decoder_start_token_id,
             eos_token_id=task.policy.end_token,
             pad_token_id=model.config.pad_token_id,
@@ -42,7 +42,7 @@ class StockLoop:
     def step(self, number: int) -> None:
         """Sample, judge, re-score and update."""
         task = self.task
-        batch = task.batch(number - 1)
+        batch = task.examples(number - 1)
         sources = torch.stack([torch.tensor(e.source) for e in batch]).long().to(self.model.device)
         with autocast(self.model.device):
             written = self.model.generate(sources, attention_mask=torch.ones_like(sources))

@@ -1,28 +1,26 @@
 """Refuse wrong settings before any work is done."""
 
-import json
 from pathlib import Path
 
 from stages import paths
-from stages.params import PARAMS, read_yaml
 from stages.runner import run
+from stages.sections import sections_of
 from tether.errors import TetherError
+from tether.summarization.data.sources import PAIRS
 from tether.summarization.metrics.baselines import find_baseline
 from tether.summarization.settings import DataSettings, Params
-from tether.summarization.terms import check_objective
+from tether.tables.text import suffix
 
-OPTIONAL_SECTIONS = ("control", "spec")
-PARALLEL_FILES = (".source", ".target", ".src", ".tgt")
 FEWEST_TOKENS_PER_WORD = 1.3
 
 
 def check(params: Params) -> None:
     """Check what the types cannot: terms, limits, the scorer and the data's place."""
-    check_objective(params.rl.reward, params.rl.constraints)
+    sections_of(params)
     find_baseline(params.score.bertscore_model, params.score.language)
     _check_place(params.data)
     cap = params.model.max_summary_tokens
-    if params.spec and FEWEST_TOKENS_PER_WORD * params.spec.words[0] > cap:
+    if params.spec and params.spec.words and FEWEST_TOKENS_PER_WORD * params.spec.words[0] > cap:
         raise TetherError(
             f"spec.words: {params.spec.words[0]} words do not fit in {cap} tokens. "
             "Raise model.max_summary_tokens."
@@ -37,7 +35,7 @@ def _check_place(data: DataSettings) -> None:
         raise TetherError(f"data.path: set it to {paths.FETCHED}, or remove data.hub.")
     if any(path.resolve().is_relative_to(folder.resolve()) for folder in paths.GENERATED):
         raise TetherError(f"data.path: the pipeline overwrites {path}. Keep your files in data/.")
-    if path.name.lower().removesuffix(".gz").endswith(PARALLEL_FILES):
+    if suffix(path) in (*PAIRS, *PAIRS.values()):
         raise TetherError(
             f"data.path: name a folder that holds {path.name} and its partner, as a change to the "
             "other would go unseen."
@@ -50,16 +48,11 @@ def _check_place(data: DataSettings) -> None:
 
 
 def main(params: Params) -> None:
-    """Leave a file for DVC's stages to wait for, and one for each section that may be left out.
-
-    DVC refuses a stage whose `params` are missing, so stages depend on these files instead.
-    """
+    """Leave a file for DVC's stages to wait for, and the sections that they depend on."""
     check(params)
     paths.CHECKED.write_text("params.yaml is valid\n")
-    paths.SECTIONS.mkdir()
-    written = read_yaml(PARAMS)
-    for name in OPTIONAL_SECTIONS:
-        (paths.SECTIONS / name).write_text(json.dumps(written.get(name), sort_keys=True) + "\n")
+    for name, section in sections_of(params).items():
+        section.write(paths.SECTIONS / name)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,12 @@ def main(params: Params) -> None:
     metrics = json.loads(paths.METRICS.read_bytes())
     for system in paths.SYSTEMS:
         folder = shutil.copytree(paths.WEIGHTS / system, paths.MODELS / system)
+        manifest = Manifest.load(folder / MANIFEST)
         card = Card(
             system=system,
             params=params,
-            controls=Manifest.load(folder / MANIFEST).controls,
+            windows=manifest.windows,
+            controls=manifest.controls,
             survey=Survey.model_validate_json(paths.SURVEY.read_bytes()),
             metrics=metrics[system],
             signature=json.loads(paths.SIGNATURE.read_bytes()),

@@ -11,6 +11,7 @@ from typing import Any
 
 from stages.params import read_yaml
 from stages.paths import SECTIONS
+from stages.sections import Section
 
 PIPELINE = Path("dvc.yaml")
 MARKERS = Path("work/done")
@@ -22,7 +23,7 @@ class Job:
 
     name: str
     command: str
-    params: Mapping[str, Any]
+    params: dict[str, Any]
     inputs: list[Path]
     outputs: list[Path]
     marker_folder: Path
@@ -36,13 +37,18 @@ class Job:
 class Graph:
     """The jobs, each after those it needs."""
 
-    def __init__(self, params: Mapping[str, Any]) -> None:
+    def __init__(self, params: Mapping[str, Any], sections: Mapping[str, Section]) -> None:
         stages = read_yaml(PIPELINE)["stages"]
         jobs = {job.name: job for name in stages for job in _expand(name, stages[name], params)}
         # DVC needs an edge to run the check first, but a check is no cause of what follows it.
         gates = [job for job in jobs.values() if job.meta.get("gate")]
         for job in jobs.values():
+            used = {
+                path.name: sections[path.name] for path in job.inputs if path.parent == SECTIONS
+            }
+            job.params.update({f"section {name}": part.settings for name, part in used.items()})
             job.inputs[:] = [path for path in job.inputs if not any(g.writes(path) for g in gates)]
+            job.inputs.extend(file for section in used.values() for file in section.files)
         self.jobs = list(jobs.values())
         needs = {job.name: [other.name for other in self.upstream(job)] for job in self.jobs}
         self.jobs = [jobs[name] for name in TopologicalSorter(needs).static_order()]
@@ -81,7 +87,6 @@ def _job(
     for key in stage.get("params", []):
         # DVC spells "all of the file" as a mapping from its name.
         used |= {key: _look_up(params, key)} if isinstance(key, str) else params
-    used |= {path.name: params.get(path.name) for path in paths("deps") if path.parent == SECTIONS}
     command, meta = fill(stage["cmd"]), stage.get("meta", {})
     return Job(name, command, used, paths("deps"), outputs, marker_folder, meta)
 

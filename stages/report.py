@@ -15,12 +15,14 @@ from tether.summarization.losses import CorpusLosses
 from tether.summarization.report.layout import build_page
 from tether.summarization.report.results import Results
 from tether.summarization.settings import Params
+from tether.summarization.terms.lookup import terms_of
 
 
 def main(params: Params) -> None:
     """Gather the results into one page."""
     results = Results(
         params=params,
+        terms=terms_of(params.controls, params.rl.terms),
         controls=Controls.load(paths.CONTROLS),
         records=list(read_split(paths.CORPUS, "test")),
         survey=Survey.model_validate_json(paths.SURVEY.read_bytes()),

@@ -9,6 +9,7 @@ from pathlib import Path
 from stages.graph import Graph, Job
 from stages.markers import Markers
 from stages.params import PARAMS, load_params, read_yaml
+from stages.sections import sections_of
 from tether.errors import TetherError
 
 logger = logging.getLogger("tether")
@@ -20,7 +21,7 @@ def run(stage: Callable[..., None]) -> None:
     logger.setLevel(logging.INFO)
     try:
         params = load_params()
-        graph = Graph(read_yaml(PARAMS))
+        graph = Graph(read_yaml(PARAMS), sections_of(params))
         _run_job(graph, _this_job(graph), lambda: stage(params, *sys.argv[1:]))
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -5,6 +5,7 @@ from stages.runner import logger, run
 from tether.errors import TetherError
 from tether.summarization.corpus import SPLITS, read_split
 from tether.summarization.losses import CorpusLosses
+from tether.summarization.model.manifest import MANIFEST, Manifest
 from tether.summarization.settings import Params
 from tether.summarization.tokens import write_tokens
 from tether.summarization.windows import Windows, load_bare_tokenizer
@@ -12,7 +13,8 @@ from tether.summarization.windows import Windows, load_bare_tokenizer
 
 def main(params: Params) -> None:
     """Write each split's arrays, count what the model does not get, and refuse a foreign script."""
-    windows = Windows(load_bare_tokenizer(str(paths.WEIGHTS / "base")), params.model)
+    base = paths.WEIGHTS / "base"
+    windows = Windows(load_bare_tokenizer(str(base)), Manifest.load(base / MANIFEST).windows)
     lost = {}
     for split in SPLITS:
         records = list(read_split(paths.CORPUS, split))

@@ -6,37 +6,37 @@ from datetime import datetime
 from typing import Any
 
 from stages import paths
-from tether.rl.loop import Trainer
-from tether.runtime import prepare_device
+from stages.loading import STORE, load_system
+from tether.summarization.control_settings import Spec
 from tether.summarization.controls import Controls
-from tether.summarization.examples import check_reachable, load_examples
-from tether.summarization.model.storage import load_policy, save_policy
-from tether.summarization.settings import Params, Spec, TrainingSettings
-from tether.summarization.training.task import SummarizationTask
+from tether.summarization.examples import check_reachable
+from tether.summarization.model.storage import save_policy
+from tether.summarization.settings import Params, TrainingSettings
+from tether.summarization.terms.lookup import terms_of
+from tether.summarization.training.recipe import train_policy
+from tether.summarization.training.task import Lessons, SummarizationTask
 
 
 def train(
-    kind: type[SummarizationTask[Any]],
+    kind: type[SummarizationTask[Any, Any]],
     start: str,
     settings: TrainingSettings,
     params: Params,
     spec: Spec | None = None,
 ) -> None:
     """Train the system `start` further, and save the model and its history under a new name."""
-    controls = Controls.load(paths.CONTROLS).under(spec)
-    policy = load_policy(paths.WEIGHTS / start).to(prepare_device())
+    controls, cap = Controls.load(paths.CONTROLS).under(spec), params.model.max_summary_tokens
+    policy = load_system(start, params)
     if policy.controls is None:
         policy.add_controls(controls)
     policy.controls = controls
     examples, validation = (
-        load_examples(paths.CORPUS, paths.TOKENS, split, controls)
-        for split in ("train", "validation")
+        STORE.examples(split, controls, policy.fitter()) for split in ("train", "validation")
     )
-    check_reachable(examples, params.model.max_summary_tokens)
-    task = kind(
-        policy, examples, validation, settings, params.model.max_summary_tokens, params.seed
-    )
-    log_folder = paths.LOGS / task.name / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}"
-    history = Trainer(task, settings, params.seed).run(log_folder)
-    save_policy(policy, paths.WEIGHTS / task.name)
-    (paths.HISTORY / f"{task.name}.json").write_text(json.dumps(asdict(history)) + "\n")
+    check_reachable(examples, controls, cap)
+    terms = terms_of(params.controls, params.rl.terms)
+    lessons = Lessons(examples, validation, terms, cap, params.seed)
+    log_folder = paths.LOGS / kind.name / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}"
+    history = train_policy(kind, policy, lessons, settings, params.model.lora, log_folder)
+    save_policy(policy, paths.WEIGHTS / kind.name)
+    (paths.HISTORY / f"{kind.name}.json").write_text(json.dumps(asdict(history)) + "\n")

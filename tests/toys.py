@@ -8,15 +8,23 @@ from functools import cache
 import torch
 from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
 
-from tether.rl.loop import Trainer
-from tether.summarization.controls import Controls, LengthBins
+from tether.summarization.bins import LengthBins
+from tether.summarization.control_settings import ControlSettings
+from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
 from tether.summarization.examples import Example
-from tether.summarization.model.policy import Policy
+from tether.summarization.generation.decoder import Decoder
+from tether.summarization.generation.sampling import draw
+from tether.summarization.labels import label_corpus
+from tether.summarization.model.families import policy_for
 from tether.summarization.model.storage import save_policy
-from tether.summarization.settings import MLSettings, WindowSettings
+from tether.summarization.settings import DecodeSettings, MLSettings, WindowSettings
+from tether.summarization.terms.lookup import Terms, terms_of
+from tether.summarization.training.recipe import train_policy
 from tether.summarization.training.supervised import SupervisedTask
+from tether.summarization.training.task import Lessons
 from tether.summarization.windows import Windows
+from tether.summarization.words import count_words
 
 WORDS = ["cats", "dogs", "birds", "fish", "sleep", "bark", "sing", "swim", "here", "now"]
 END = 1
@@ -47,7 +55,7 @@ def stock_model(seed=0, **overrides):
 
 
 def policy(model=None, signal="countdown", trained_signal=False):
-    made = Policy(deepcopy(model or stock_model()), tokenizer())
+    made = policy_for(deepcopy(model or stock_model()), tokenizer())
     made.add_controls(controls(signal))
     if trained_signal:
         torch.nn.init.normal_(made.signals["length_bin"].weight)
@@ -59,9 +67,16 @@ def trained_policy():
     """A policy that has learned to count, and to end on a full stop. Copy it before changing it."""
     made = policy(stock_model(dropout_rate=0.0))
     settings = MLSettings(steps=150, batch_size=32, learning_rate=5e-3, validate_every=150)
-    task = SupervisedTask(made, examples(300), examples(20, seed=1), settings, 14, seed=0)
-    Trainer(task, settings, seed=0).run()
+    train_policy(SupervisedTask, made, lessons(examples(300), examples(20, seed=1)), settings)
     return made
+
+
+def lessons(train, validation, max_tokens=14, terms=None):
+    return Lessons(train, validation, terms or Terms(), max_tokens, seed=0)
+
+
+def beam(size, **settings):
+    return DecodeSettings(beam_size=size, **settings)
 
 
 def saved_policy(folder, spec=None):
@@ -89,9 +104,10 @@ def examples_of(some_records, with_tokenizer=None, with_controls=None, max_targe
     windows = Windows(with_tokenizer.backend_tokenizer, settings)
     sources = windows.documents(r.document for r in some_records)
     targets = windows.summaries(r.summaries[0] for r in some_records)
+    ranges = (with_controls.length_bin.range_for(count_words(r.summaries[0])) for r in some_records)
     return [
-        Example.of(r, source.tokens, target.tokens, with_controls)
-        for r, source, target in zip(some_records, sources, targets, strict=True)
+        Example(r.document, source.tokens, {"words": list(words)}, r, target.tokens)
+        for r, source, target, words in zip(some_records, sources, targets, ranges, strict=True)
     ]
 
 
@@ -118,3 +134,40 @@ def stock_generate(model, some_examples, max_tokens, **options):
     ids, mask = padded([example.source for example in some_examples])
     rows = model.generate(ids, attention_mask=mask, max_new_tokens=max_tokens, **options)
     return [row[: row.index(END) + 1] if END in row else row for row in rows[:, 1:].tolist()]
+
+
+@torch.no_grad()
+def assert_stepping_equals_forcing(policy, queries):
+    """Write random tokens while rows move, repeat and finish."""
+    decoder = Decoder(policy, policy.prompts(queries), 8)
+    written = [[] for _ in queries]
+    torch.manual_seed(0)
+    for rows in ([0, 1, 2, 3], [3, 0, 0, 2], [1, 2, 3, 0], [3, 3, 2], [0, 1, 2], [2], [0]):
+        logits = decoder.next_logits()
+        forced = policy.teacher_force(policy.prompts(queries), [[*row, 0] for row in written])
+        last = forced.logits().unflatten(0, (len(written), -1))[:, -1]
+        torch.testing.assert_close(logits, last, atol=2e-4, rtol=1e-4)
+
+        tokens = draw(logits[rows])
+        decoder.append(tokens, torch.tensor(rows))
+        written = [[*written[row], int(token)] for row, token in zip(rows, tokens, strict=True)]
+        queries = [queries[row] for row in rows]
+
+
+def labelled(some_records, terms=None, **control):
+    """Return controls that are fitted to the records, and each record's label."""
+    settings = ControlSettings(**control)
+    fitted, labels = label_corpus(
+        {"train": some_records}, settings, terms or terms_of(settings, {})
+    )
+    return fitted, labels["train"]
+
+
+def examples_for(a_policy, some_records, labels):
+    """Join records and labels as the stages do."""
+    requests = [a_policy.controls.with_spec(label.request) for label in labels]
+    documents, windows = [record.document for record in some_records], a_policy.fitter()
+    sources = windows.documents(documents, (request.get("mention", ()) for request in requests))
+    targets = windows.summaries((record.summaries[0] for record in some_records), documents)
+    rows = zip(some_records, sources, requests, targets, strict=True)
+    return [Example(r.document, s.tokens, request, r, t.tokens) for r, s, request, t in rows]

@@ -86,7 +86,9 @@ def test_a_csv_file_holds_no_formula_and_is_never_overwritten(summarize):
     ("arguments", "stdin", "message"),
     [
         (["--words", "50-40"], "cats", "is empty"),
-        (["--mention", "Acme"], "cats", "was not trained to mention"),
+        (["--mention", "..."], "cats", "is not a phrase to mention"),
+        (["--mention-column", "products"], "text\ncats", "there is no column 'products'"),
+        (["--bin", "density"], "cats", "such as density=2"),
         (["--words-column", "n"], "text,n\ncats,4-5\ncats,long\n", "line 3: 'long' is not a range"),
         (
             ["--words-column", "n"],

@@ -6,8 +6,9 @@ import pytest
 from dvc.repo import Repo
 
 from stages.graph import Graph
-from stages.params import PARAMS, read_yaml
+from stages.params import PARAMS, load_params, read_yaml
 from stages.paths import SECTIONS
+from stages.sections import sections_of
 from tests.pipeline.imports import ROOT, code_used_by, imported_names
 from tests.pipeline.project import Project
 
@@ -15,7 +16,7 @@ from tests.pipeline.project import Project
 @pytest.fixture
 def graph(monkeypatch):
     monkeypatch.chdir(ROOT)
-    return Graph(read_yaml(PARAMS))
+    return Graph(read_yaml(PARAMS), sections_of(load_params()))
 
 
 def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
@@ -27,7 +28,11 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
             sections = {path for path in inputs if path.parent == SECTIONS}
             keys = {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)}
             outputs = {Path(out.def_path) for out in stage.outs}
-            theirs[stage.cmd] = (inputs - sections, outputs, keys | {p.name for p in sections})
+            theirs[stage.cmd] = (
+                inputs - sections,
+                outputs,
+                keys | {f"section {p.name}" for p in sections},
+            )
     assert theirs == {
         job.command: (set(job.inputs), {*job.outputs, job.marker_folder}, set(job.params))
         for job in graph.jobs
@@ -50,7 +55,7 @@ def test_imports_point_one_way():
 
 
 def test_the_light_stages_start_without_torch():
-    light = ("check", "fetch", "ingest", "tokenize", "bins", "export", "report")
+    light = ("check", "fetch", "ingest", "tokenize", "corruption", "bins", "export", "report")
     stages = ", ".join(f"stages.{name}" for name in light)
     code = f"import sys, {stages}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"

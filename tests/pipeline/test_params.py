@@ -1,5 +1,6 @@
 import json
 import re
+from typing import get_args
 
 import pytest
 from pydantic import BaseModel
@@ -47,6 +48,11 @@ def test_yaml_is_read_as_dvc_writes_it(tmp_path):
         ("{steps: 300}", "300", "ml: should hold keys with values"),
         ("seed: 0", "seed: 0\nseed: 1", 'duplicate key "seed"'),
         ("seed: 0", "seed: 0\nspec: {words: [50, 40]}", "spec.words: .* 50-40 is empty"),
+        ("seed: 0", "seed: 0\nspec: {}", "spec: give words, mention or no_new_numbers"),
+        ("bins: 10", "edges: [9, 4]", "control.length_bin: edges must rise"),
+        ("{bins: 10}", "{}, exact_length: {}", "use length_bin or exact_length, not both"),
+        ("0.015", "{min: 0.2, max: 0.1}", "length_bin_distance: min is above max"),
+        ("0.015", "{least: 0.2}", "length_bin_distance.least: unknown key"),
         ("seed: 0", "seed: [0", "line 2"),
         (MINIMAL, "", "should hold keys with values"),
     ],
@@ -112,8 +118,9 @@ def test_a_hub_data_set_is_fetched_and_a_foreign_script_stops_the_run_before_tra
 def test_every_setting_is_documented():
     def names(model):
         for name, field in model.model_fields.items():
-            nested = isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel)
-            yield from names(field.annotation) if nested else [name]
+            kinds = (field.annotation, *get_args(field.annotation))
+            nested = [k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)]
+            yield from names(nested[0]) if nested else [name]
 
     documented = re.findall(r"(\w+)`", (ROOT / "docs/settings.md").read_text(encoding="utf-8"))
     assert set(names(Params)) <= set(documented)

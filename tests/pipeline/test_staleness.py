@@ -174,3 +174,27 @@ def test_an_experiment_uses_its_own_copy_and_a_small_float_stays_one(project):
 def test_a_wrong_command_line_lists_the_right_ones(project):
     log = project.run("python", "-m", "stages.toy", "trian", succeeds=False)
     assert "python -m stages.toy train" in log
+
+
+@pytest.mark.parametrize("runner", ["dvc", "snakemake"])
+def test_an_edit_to_a_users_function_or_to_what_it_imports_trains_again(project, runner):
+    pipeline = PIPELINE.replace("stages.toy check", "stages.check").replace(
+        "outs: [work/check,",
+        "deps: [stages/check.py]\n    outs: [work/checked, {work/sections: {cache: false}},",
+    )
+    pipeline = pipeline.replace("[work/check,", "[work/checked, work/sections/objective,")
+    (project / "dvc.yaml").write_text(pipeline)
+    files = {
+        "mine.py": "from helper import ONE\ndef f(a): return [ONE]\n",
+        "helper.py": "ONE = 1\n",
+    }
+    for name, text in files.items():
+        (project / name).write_text(text)
+    project.set(rl={"reward": {"mine:f": 1.0}})
+    run = getattr(project, runner)
+    run()
+    assert run() == []
+    (project / "helper.py").write_text("ONE = 22\n")
+    run()
+    assert "train" in project.worked
+    assert (project / "helper.py").read_text() == "ONE = 22\n"

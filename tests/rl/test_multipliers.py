@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 import torch
 
 from tether.rl.multipliers import Lagrangian, Multiplier
-from tether.rl.settings import MultiplierSettings
+from tether.rl.settings import Bounds, MultiplierSettings
 
 
 def values_after(costs, limit, margin=0.0, **settings):
@@ -37,3 +38,33 @@ def test_each_limit_is_bound_to_its_named_cost():
     )
     score = lagrangian.score(torch.tensor(1.0), {"b": torch.tensor(0.4), "a": torch.tensor(0.1)})
     assert score.item() == pytest.approx((1 - 0.3 - 0.2) / 4.5)
+
+
+def test_under_adam_a_multiplier_moves_one_rate_a_step_whatever_the_cost():
+    values = values_after([500.0] * 3, 0.0, rule="adam", initial=0.01, rate=1e-3)
+    assert values == pytest.approx([0.011, 0.012, 0.013])
+
+
+def test_a_floor_rewards_its_term_until_it_holds():
+    settings = MultiplierSettings(initial=1.0, rate=10.0, margin=0.0)
+    lagrangian = Lagrangian({"a": Bounds(min=0.5)}, settings)
+    assert lagrangian.update({"cost/a": 0.3}) == pytest.approx(
+        {"multiplier/a.min": 3.0, "violation/a.min": 0.2}
+    )
+    assert lagrangian.score(torch.tensor(0.0), {"a": torch.tensor(0.4)}) == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("is_floor", [False, True])
+def test_the_units_and_the_origin_of_a_term_do_not_matter(is_floor):
+    def advantages(scale, shift):
+        limit = 0.4 * scale + shift
+        lagrangian = Lagrangian(
+            {"a": Bounds(min=limit) if is_floor else limit}, MultiplierSettings()
+        )
+        for costs in np.random.default_rng(0).random((5, 16)) * scale + shift:
+            lagrangian.observe({"a": costs})
+            lagrangian.update({"cost/a": costs.mean()})
+        scores = lagrangian.score(torch.arange(16), {"a": torch.tensor(costs)})
+        return scores - scores.mean()
+
+    torch.testing.assert_close(advantages(1, 0), advantages(300, -70))

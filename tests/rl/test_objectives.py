@@ -5,6 +5,7 @@ import torch
 from torch.distributions import Categorical
 
 from tether.rl.objectives import (
+    clipped_policy_gradient,
     discounted_returns,
     entropy,
     kl_divergence,
@@ -45,3 +46,10 @@ def test_kl_and_entropy_equal_torch_distributions():
     expected = torch.distributions.kl_divergence(Categorical(logits=p), Categorical(logits=q))
     torch.testing.assert_close(kl_divergence(p, q), expected)
     torch.testing.assert_close(entropy(p), Categorical(logits=p).entropy())
+
+
+def test_clipping_stops_the_gradient_only_where_an_action_has_moved_the_right_way():
+    log_ratios = torch.tensor([1.5, 0.5, 1.5, 0.5, 1.1]).log().requires_grad_()
+    advantages = torch.tensor([2.0, 2.0, -2.0, -2.0, 2.0])
+    clipped_policy_gradient(log_ratios, advantages, 0.2).sum().backward()
+    assert log_ratios.grad.tolist() == pytest.approx([0, -1, 3, 0, -2.2])

@@ -3,13 +3,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import toys
-from tether.summarization.controls import Controls, LengthBins
-from tether.summarization.settings import ControlSettings, LengthBinSettings, Spec
+from tether.summarization.bins import LengthBins
+from tether.summarization.control_settings import ControlSettings, LengthBinSettings, Spec
+from tether.summarization.controls import Controls
+from tether.summarization.corpus import Record
+from tether.summarization.labels import label_corpus
+from tether.summarization.terms.lookup import Terms
 from tether.summarization.words import count_words
 
 
 def fit(lengths, bins):
     return LengthBins.fit(["word " * length for length in lengths], LengthBinSettings(bins=bins))
+
+
+def labelled(references, document="", test=(), **controls):
+    splits = {
+        split: [Record(id="", document=document, summaries=[text]) for text in texts]
+        for split, texts in (("train", references), ("test", test))
+    }
+    return label_corpus(splits, ControlSettings(**controls), Terms())
 
 
 @pytest.mark.parametrize(
@@ -57,13 +69,15 @@ def test_ties_and_tiny_corpora_give_fewer_bins(lengths, ranges):
 def test_no_bin_is_empty_and_each_reference_satisfies_only_its_own(lengths, count):
     bins = fit(lengths, count)
     requests = [{"words": list(words)} for words in bins.ranges]
-    asked = [bins.request("", "word " * length) for length in lengths]
+    asked = [{"words": list(bins.range_for(length))} for length in lengths]
     assert len(requests) <= count
     for request in requests:
         assert request in asked
-        assert bins.satisfied(request, "", "word " * bins.aim(request))
+        assert Controls(length_bin=bins).satisfied(request, "", "word " * bins.aim(request))
         for length, own in zip(lengths, asked, strict=True):
-            assert bins.satisfied(request, "", "word " * length) == (request == own)
+            assert Controls(length_bin=bins).satisfied(request, "", "word " * length) == (
+                request == own
+            )
 
 
 @pytest.mark.parametrize(("words", "aim"), [([7, None], 8), ([40, 50], 45), ([30, None], 33)])
@@ -76,8 +90,8 @@ def test_a_corpus_of_titles_is_told_from_one_of_sentences():
         ["Cats sleep", "Why dogs bark", "Who?"],
         ["Cats sleep.", "猫が寝る。", "Who"],
     )
-    assert not Controls.fit(titles, ControlSettings()).full_stops
-    assert Controls.fit(sentences, ControlSettings()).full_stops
+    assert not labelled(titles)[0].full_stops
+    assert labelled(sentences)[0].full_stops
 
 
 @pytest.mark.parametrize(
@@ -87,5 +101,5 @@ def test_a_corpus_of_titles_is_told_from_one_of_sentences():
 def test_a_range_that_is_no_bin_is_aimed_at_safely_and_near_the_usual_length(words, aim):
     bins = LengthBins(edges=[18, 28], mean_lengths=[12, 22, 35])
     controls = Controls(length_bin=bins).under(Spec(words=words))
-    assert controls.request("A document.", "A short one.") == {"words": list(words)}
+    assert controls.with_spec({"words": [1, 18]}) == {"words": list(words)}
     assert bins.aim({"words": words}) == aim

@@ -5,7 +5,8 @@ from tests import toys
 from tether.rl.settings import MultiplierSettings
 from tether.summarization.corpus import Record
 from tether.summarization.settings import RLSettings
-from tether.summarization.terms import TERMS, Attempt, measure
+from tether.summarization.terms.lookup import Terms
+from tether.summarization.terms.term import Attempt
 from tether.summarization.training.constrained import ConstrainedTask
 from tether.summarization.training.credit import Credit
 
@@ -14,9 +15,9 @@ def charges(term, text, discount=0.0):
     """Return the cost ahead of each token that has any, by place."""
     tokens = toys.tokenizer().encode(text)
     attempts = [Attempt("", ["Cats sleep."], {"words": [4, 6]}, text)]
-    values = measure([term], attempts, toys.controls())[term]
-    credit = Credit(toys.tokenizer(), attempts, [tokens], len(tokens))
-    [to_come] = credit.to_come(values, TERMS[term].blame, discount).tolist()
+    values = Terms().measure([term], attempts, toys.controls())[term]
+    credit = Credit(toys.policy().codec, attempts, [tokens], len(tokens))
+    [to_come] = credit.to_come(values, Terms().blame(term), discount).tolist()
     return {place: value for place, value in enumerate(to_come) if value}
 
 
@@ -51,12 +52,12 @@ def test_the_baseline_covers_reward_and_costs_place_by_place(baseline):
         constraints={"bad_ending": 0.1},
         baseline=baseline,
         discount=0.5,
-        multipliers=MultiplierSettings(initial=3.0),
+        multipliers=MultiplierSettings(initial=3.0, normalise=False),
     )
     batch = toys.examples_of([Record(id="", document="cats", summaries=["cats sleep."])])
-    task = ConstrainedTask(toys.policy(), batch, [], settings, max_tokens=8, seed=0)
+    task = ConstrainedTask(toys.policy(), toys.lessons(batch, [], 8), settings)
     good, bad = (toys.tokenizer().encode(text) for text in ("cats sleep.", "cats bark"))
-    advantages, _ = task.advantages(batch, [good, bad], [good])
+    advantages, _ = task.advantages(batch, [good, bad], [good] * (baseline == "greedy"))
 
     gap = (0.5 + 3 * torch.tensor([0.25, 0.5, 1.0, 0.0])) / (1 + 3)
     of_good = gap if baseline == "leave_one_out" else torch.zeros(4)

@@ -4,30 +4,29 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import GPT2Config, T5ForConditionalGeneration
+from transformers import BertConfig, T5ForConditionalGeneration
 
 from tests import toys
 from tether.errors import TetherError
+from tether.summarization.examples import Query
 from tether.summarization.generation.sampling import sample
-from tether.summarization.generation.writing import encode, write_summaries
+from tether.summarization.generation.writing import write_summaries
 from tether.summarization.model import encoder
 from tether.summarization.model.linear import project
-from tether.summarization.model.signals import Countdown
 from tether.summarization.model.storage import load_policy, load_pretrained, save_policy
 from tether.summarization.model.vocabulary import Vocabulary
-from tether.summarization.tokens import detokenize
+from tether.summarization.signals.lengths import Countdown
 from tether.summarization.words import count_words
 
 
 def log_probs(policy, examples, summaries):
-    hidden = policy.teacher_force(encode(policy, examples), summaries)
-    return policy.logits(hidden).log_softmax(-1)
+    return policy.teacher_force(policy.prompts(examples), summaries).logits().log_softmax(-1)
 
 
 def test_log_probs_equal_the_stock_model_batched_and_alone():
     model = toys.stock_model()
     policy, examples = toys.policy(model), toys.examples(5) + toys.examples(2)
-    summaries = sample(policy, encode(policy, examples), 25, temperature=3.0)
+    summaries = sample(policy, policy.prompts(examples), 25, temperature=3.0)
     batched = log_probs(policy, examples, summaries)
     alone = [log_probs(policy, [e], [s]) for e, s in zip(examples, summaries, strict=True)]
     for expected in (toys.stock_log_probs(model, examples, summaries), torch.cat(alone)):
@@ -66,25 +65,25 @@ AWKWARD_IDS = st.sampled_from([0, 1, 2, 3, 5, 6, 7, 18, 31, 41, 61, 32099, 32127
 
 @given(tokens=st.lists(st.integers(0, 32127) | AWKWARD_IDS, max_size=25))
 def test_the_countdown_counts_the_words_of_the_final_text(countdown, t5_tokenizer, tokens):
-    state = countdown.start([{"words": [40, 40]}])
+    state = countdown.start([Query("", None, {"words": [40, 40]})])
     for token in tokens:
         state = countdown.advance(state, torch.tensor([token]))
-    assert 40 - state[0, 0] == count_words(detokenize(t5_tokenizer, [tokens])[0])
+    assert 40 - state[0, 0] == count_words(t5_tokenizer.backend_tokenizer.decode(tokens))
 
 
 def test_a_frozen_encoder_runs_once_per_document_within_its_bound(monkeypatch):
     policy, examples = toys.policy(), toys.examples(3)
     calls = []
     policy.model.encoder.register_forward_hook(lambda *_: calls.append(1))
-    expected = encode(policy, examples + examples).states
+    expected = policy.prompts(examples + examples).states
     assert len(calls) == 3
 
     two_documents = sum(len(example.source) for example in examples[:2]) * 32 * 4
     monkeypatch.setattr(encoder, "MAX_CACHE_BYTES", two_documents)
-    policy.encoder.freeze(True)
+    policy.freeze(True)
     policy.train()
     for _ in range(2):
-        torch.testing.assert_close(encode(policy, examples).states, expected)
+        torch.testing.assert_close(policy.prompts(examples).states, expected)
     assert len(calls) == 3 + 3 + 1
 
 
@@ -104,8 +103,8 @@ def test_a_saved_model_writes_the_same_and_opens_in_transformers(tmp_path, signa
 def test_models_that_cannot_be_used_are_named(tmp_path):
     with pytest.raises(TetherError, match="Cannot load the model"):
         load_pretrained(tmp_path)
-    GPT2Config().save_pretrained(tmp_path)
-    with pytest.raises(TetherError, match="is a gpt2 model"):
+    BertConfig().save_pretrained(tmp_path)
+    with pytest.raises(TetherError, match="is a bert model that does not write"):
         load_pretrained(tmp_path)
     (tmp_path / "tether.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(TetherError, match="newer Tether"):

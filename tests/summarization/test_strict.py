@@ -23,7 +23,7 @@ class ChainDecoder(Decoder):
     """A model whose next token hangs on the last one alone, so that its best text is known."""
 
     def __init__(self, model, prompts, chain):
-        super().__init__(model, prompts)
+        super().__init__(model, prompts, 30)
         ids = {piece.lstrip("▁"): i for piece, i in model.tokenizer.get_vocab().items()}
         self.table = torch.full((len(ids), len(ids)), 1e-9)
         for last, following in chain.items():
@@ -33,18 +33,21 @@ class ChainDecoder(Decoder):
     def next_logits(self):
         return self.table[self._tokens[:, -1]].log()
 
-    def _select(self, rows):
-        pass
+    def append(self, tokens, rows):
+        self._tokens = torch.cat([self._tokens[rows], tokens[:, None]], dim=1)
+
+    def coverage_penalty(self):
+        return 0
 
 
 @pytest.fixture
 def write(monkeypatch):
     def by_chain(chain, low, high, full_stops=True):
-        monkeypatch.setattr(steered, "start_decoder", lambda m, p, _: ChainDecoder(m, p, chain))
+        monkeypatch.setattr(steered, "Decoder", lambda m, p, *_: ChainDecoder(m, p, chain))
         policy, [example] = toys.policy(), toys.examples(1)
         policy.controls.full_stops = full_stops
         query = Query(example.document, example.source, {"words": [low, high]})
-        return write_strictly(policy, [query], 30, beam_size=2)[0]
+        return write_strictly(policy, [query], 30, toys.beam(2))[0]
 
     return by_chain
 
@@ -77,7 +80,10 @@ def test_the_search_finds_the_one_text_that_fits(write, low, high, summary):
 def test_a_sentence_is_never_stopped_where_the_model_would_go_on(write):
     chain = SENTENCES | {"<pad>": {"dogs": 1}, ".": {"</s>": 1}}
     output = write(chain, 2, 3)
-    assert (output.text, output.problem) == ("", "no summary of 2-3 words came to a natural end")
+    assert (output.text, output.problem) == (
+        "",
+        "no summary came to a natural end as asked (2-3 words)",
+    )
 
 
 def test_a_model_that_is_pushed_past_its_end_may_not_babble(write):
@@ -108,7 +114,7 @@ def test_a_title_gets_no_full_stop_and_ends_only_where_the_model_would(write):
 def test_a_document_too_short_for_the_request_is_refused():
     policy, examples = toys.policy(trained_signal=True), toys.examples(1)
     short = Query("One two three four five.", examples[0].source, {"words": [40, 50]})
-    [output] = write_strictly(policy, [short], 100)
+    [output] = write_strictly(policy, [short], 100, toys.beam(5))
     assert output.problem == "a document of 5 words is too short for a summary of 40-50 words"
 
 
@@ -118,8 +124,10 @@ def test_a_trained_model_keeps_the_promise_and_batching_changes_nothing():
         Query(example.document, example.source, {"words": [low, low + 1]})
         for example, low in itertools.product(toys.examples(3), (1, 4, 6))
     ]
-    outputs = write_strictly(policy, queries, 24, beam_size=3)
-    assert outputs[::4] == [write_strictly(policy, [query], 24, 3)[0] for query in queries[::4]]
+    outputs = write_strictly(policy, queries, 24, toys.beam(3))
+    assert outputs[::4] == [
+        write_strictly(policy, [query], 24, toys.beam(3))[0] for query in queries[::4]
+    ]
     for query, output in zip(queries, outputs, strict=True):
         low, high = query.request["words"]
         length = len(re.findall(r"\S*[a-z]\S*", output.text))
@@ -180,3 +188,17 @@ def test_what_is_no_range_is_refused(value):
 @given(st.text() | st.text("a1 .-_\n\x1c\x85\xa0é\u0301猫ーั½"))
 def test_the_fast_count_is_the_number_of_words(text):
     assert count_words(text) == len(words(text))
+
+
+@pytest.mark.parametrize(("document", "number"), [("ten", "ten"), ("two", "two"), ("six", "now")])
+def test_a_number_that_the_document_lacks_gives_way_to_the_next_best(monkeypatch, document, number):
+    monkeypatch.setattr(toys, "WORDS", [*toys.WORDS, "ten", "two"])
+    chain = {
+        "<pad>": {"cats": 1},
+        "cats": {"ten": 0.7, "two": 0.2, "now": 0.1},
+        **{word: {".": 1} for word in ("ten", "two", "now")},
+        ".": {"</s>": 1},
+    }
+    monkeypatch.setattr(steered, "Decoder", lambda m, p, *_: ChainDecoder(m, p, chain))
+    query = Query(f"{document} cats", toys.examples(1)[0].source, {"no_new_numbers": True})
+    assert write_strictly(toys.policy(), [query], 9, toys.beam(1))[0].text == f"cats {number}."

@@ -14,7 +14,7 @@ import tether
 from tests import toys
 from tether.summarization import summarizer as module
 from tether.summarization.aclsum import aclsum_records
-from tether.summarization.settings import Spec
+from tether.summarization.control_settings import Spec
 from tether.summarization.words import count_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Some summaries reached")
@@ -51,7 +51,7 @@ def test_a_moved_folder_writes_its_spec_unasked(tmp_path):
     summaries = summarizer.summarize(documents, max_tokens=24)
     assert {count_words(summary) for summary in summaries} <= {4, 5}
     with pytest.warns(UserWarning, match="trained for 4-5 words, not 6-7"):
-        next(summarizer.stream([(documents[0], "6-7")], max_tokens=24))
+        next(summarizer.stream([(documents[0], {"words": "6-7"})], max_tokens=24))
 
 
 def test_a_stream_reads_one_chunk_ahead_and_keeps_the_order(tmp_path, monkeypatch):
@@ -59,7 +59,7 @@ def test_a_stream_reads_one_chunk_ahead_and_keeps_the_order(tmp_path, monkeypatc
     documents = [record.document for record in toys.records(7)]
     alone = [summarizer.summarize([document], max_tokens=8)[0] for document in documents]
     monkeypatch.setattr(module, "DOCUMENTS_PER_CHUNK", 3)
-    endless = ((document, None) for document in itertools.cycle(documents))
+    endless = ((document, {}) for document in itertools.cycle(documents))
     outputs = itertools.islice(summarizer.stream(endless, max_tokens=8), 7)
     assert [output.text for output in outputs] == alone
     assert len(set(alone)) > 2
@@ -73,12 +73,16 @@ def test_a_stream_reads_one_chunk_ahead_and_keeps_the_order(tmp_path, monkeypatc
         (pd.DataFrame({"text": ["A text."]}), {}, "not as a DataFrame"),
         (["A text.", float("nan")], {}, "Document 2 is nan"),
         (["a " * 500_001], {}, "limit of 1,000,000"),
-        (["A text."], {"mention": ["Acme"]}, "not trained to mention"),
+        (["A text."], {"mention": ["Acme", ""]}, "'' is not a phrase"),
+        (["A text."], {"mention": [["Acme"], ["Globex"]]}, "2 lists for 1 documents"),
+        (["A text."], {"mention": list(map(str, range(33)))}, "over the limit of 32"),
+        (["A text."], {"bins": {"density": 1}}, "not trained with the control 'density'"),
+        (["A text."], {"block_ngram": 3}, "block_ngram: unknown key"),
         (["A text."], {"words": (50, 40)}, "is empty"),
         (["A text."], {"beam_size": 0}, "beam_size must be"),
         (["A text."], {"max_tokens": 10**6}, "max_tokens must be"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_wrong_call_is_explained(t5, documents, options, message):
     with pytest.raises(tether.TetherError, match=message):
@@ -97,7 +101,7 @@ def test_a_wrong_call_is_explained(t5, documents, options, message):
         ("tokenizer.json", None, "tokenizer"),
         ("tether.json", None, "has lost its tether.json"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_damaged_folder_is_explained(tmp_path, file, content, message):
     (toys.saved_policy(tmp_path) / file).unlink()
@@ -128,3 +132,22 @@ def test_loading_runs_no_code_from_a_model(tmp_path):
     with pytest.raises(tether.TetherError, match="Cannot load the model"):
         tether.Summarizer.load(folder)
     assert not witness.exists()
+
+
+NEWS = (
+    "The city council met on Tuesday and voted 7 to 2 to build a new library on Harbour Street. "
+    "The building will cost 12 million dollars and is due to open in 2031. Mayor Elena Brooks "
+    "called it a gift to the next generation. Critics, led by the Taxpayers League, said that the "
+    "money should go to roads. Work begins in the spring, and the architect is Tom Okafor."
+)
+
+
+@pytest.mark.filterwarnings("ignore:.*was not trained")
+def test_any_model_is_made_to_mention_each_documents_own_phrases(t5):
+    phrases = [["Tom Okafor"], ["Taxpayers League", "roads"]]
+    summaries = t5.summarize([NEWS] * 2, words=(20, 40), mention=phrases, no_new_numbers=True)
+    for summary, own in zip(summaries, phrases, strict=True):
+        assert all(phrase.lower() in summary.lower() for phrase in own)
+        assert 20 <= count_words(summary) <= 40
+    with pytest.raises(tether.UnmetRequestError, match="'Tom Okafor' does not fit"):
+        t5.summarize([NEWS], words=1, mention="Tom Okafor")

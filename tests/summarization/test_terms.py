@@ -1,15 +1,20 @@
+import numpy as np
 import pytest
+import torch
+import transformers
 
 from tests import toys
 from tether.errors import TetherError
 from tether.summarization.answers import Scores
+from tether.summarization.control_settings import ControlSettings
 from tether.summarization.scoring import headline
-from tether.summarization.terms import Attempt, check_objective, measure
+from tether.summarization.terms.lookup import Terms
+from tether.summarization.terms.term import Attempt
 
 
 def value(term, summary, reference="Cats sleep.", words=(4, 6), finished=True):
     attempt = Attempt("", [reference], {"words": list(words)}, summary, finished)
-    return measure([term], [attempt], toys.controls())[term][0]
+    return Terms().measure([term], [attempt], toys.controls())[term][0]
 
 
 @pytest.mark.parametrize(
@@ -87,16 +92,93 @@ def test_titles_need_no_full_stop():
     ("reward", "constraints", "message"),
     [
         ({"rogue": 1}, {}, "rl.reward.rogue: no such term"),
-        ({"rouge_1": 1}, {"length": 0.1}, "rl.constraints.length: no such term"),
+        (
+            {"rouge_1": 1},
+            {"lenght": 0.1},
+            "rl.constraints.lenght: no such term. Did you mean length",
+        ),
         ({"rouge_1": 1}, {"trigram_repeat_share": -0.9}, "trigram_repeat_share: .* impossible"),
         ({"rouge_1": 1}, {"bad_ending": 2}, "bad_ending: .* from 0 to 1"),
     ],
 )
 def test_a_wrong_objective_is_named(reward, constraints, message):
     with pytest.raises(TetherError, match=message):
-        check_objective(reward, constraints)
+        Terms().check(reward, constraints, ControlSettings())
 
 
 def test_a_headline_is_the_plain_mean():
     rows = [Scores(id="", words=1, metrics={"rouge1": score}, terms={}) for score in (1, 0, 0)]
     assert headline(rows) == {"rouge1": 33.33}
+
+
+def values(term, summaries, document="", request=None, reference="", **options):
+    attempts = [Attempt(document, [reference], request or {}, summary) for summary in summaries]
+    return list(Terms({term: options}).measure([term], attempts)[term])
+
+
+def test_banned_words_are_whole_words_in_any_case():
+    texts = ["It is VERY good.", "Every one.", "We are so sorry."]
+    assert values("banned_words", texts, words=["very", "so sorry"]) == [1, 0, 1]
+
+
+def test_the_reading_formulas_give_their_textbook_values():
+    assert values("reading_ease", ["The cat sat on the mat."]) == pytest.approx([116.145])
+    assert values("reading_grade", ["The cat sat on the mat."]) == pytest.approx([-1.45])
+
+
+def test_names_and_numbers_may_come_from_the_document_or_the_request():
+    document, request = "Maria Lopez sold 12 boats in Lisbon.", {"mention": ["Boeing 747"]}
+    texts = [
+        "Lopez sold twelve boats.",
+        "Lopez sold 13 boats in Madrid.",
+        "It is a Boeing 747.",
+        "",
+    ]
+    for term in ("new_names", "new_numbers"):
+        assert values(term, texts, document, request) == [0, 1, 0, 0]
+
+
+def test_entailment_finds_its_evidence_anywhere_in_a_long_document(tmp_path):
+    """A tiny random model stands in for the NLI model, whose own windows are the truth."""
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.BertConfig(
+        **sizes, initializer_range=1.0, id2label={0: "neutral", 1: "ENTAILMENT"}
+    )
+    model = transformers.BertForSequenceClassification(config).eval()
+    name = "distilbert/distilbert-base-uncased"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, model_max_length=32)
+    model.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    document, claims = " ".join(r.document for r in toys.records(4)), ["Cats sing.", "It rains."]
+
+    def best(claim):
+        cut = {"truncation": "only_first", "stride": 4, "return_overflowing_tokens": True}
+        windows = tokenizer(document, claim, padding=True, return_tensors="pt", **cut)
+        assert len(windows.pop("overflow_to_sample_mapping")) > 2
+        return model(**windows).logits.softmax(1)[:, 1].max().item()
+
+    found = values("entailment", [" ".join(claims), ""], document, model=str(tmp_path))
+    assert found == pytest.approx([sum(map(best, claims)) / 2, 0], abs=1e-4)
+    with pytest.raises(TetherError, match="has no label 'yes', only neutral, ENTAILMENT"):
+        values("entailment", claims, document, model=str(tmp_path), label="yes")
+
+
+def test_a_model_without_the_right_head_is_refused():
+    with pytest.raises(TetherError, match="has not been trained for SequenceClassification"):
+        values("style_classifier", ["a"], model="distilbert/distilbert-base-uncased", label=1)
+
+
+def test_a_pasted_list_of_names_appears_but_answers_little():
+    reference = "Maria Lopez sued Acme. The court in Lisbon fined Globex."
+    request = {"mention": ["Maria Lopez", "Acme", "Lisbon", "Globex"]}
+    texts = [reference, "Globex, Lisbon, Acme, Maria Lopez.", ""]
+    assert values("appear", texts, "", request) == [1, 1, 0]
+    good, pasted, empty = values("qa_f1", texts, "", request, reference)
+    assert good > pasted + 0.3
+    assert empty == 0
+
+
+@pytest.mark.parametrize("term", ["appear", "missing_mentions", "qa_f1", "cloze_confidence"])
+def test_a_request_with_no_phrase_has_no_value(term):
+    assert np.isnan(values(term, ["Cats sleep."], request={"mention": []})).all()

@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 
 from tests import toys
 from tether.errors import TetherError
+from tether.summarization.codec import Codec
 from tether.summarization.corpus import Record
 from tether.summarization.examples import check_reachable
 from tether.summarization.generation.writing import write_summaries
 from tether.summarization.losses import Losses
-from tether.summarization.model.policy import Policy
+from tether.summarization.model.families import policy_for
 from tether.summarization.model.storage import load_tokenizer
 from tether.summarization.selection import select
 from tether.summarization.settings import WindowSettings
-from tether.summarization.tokens import TokenArray, detokenize, write_tokens
-from tether.summarization.unknowns import final_text
+from tether.summarization.tokens import TokenArray, write_tokens
 from tether.summarization.windows import Windows
 
 
@@ -60,7 +60,7 @@ def test_what_is_new_is_read_wherever_it_stands_in_a_long_document(t5_tokenizer,
     sentences = [f"The committee met again on day {day % 7} and adjourned." for day in range(300)]
     sentences[place] = news = "A volcano buried the harbour under ash."
     [fitted] = windows(t5_tokenizer, max_document_tokens=128).documents([" ".join(sentences)])
-    [text] = detokenize(t5_tokenizer, [fitted.tokens.tolist()])
+    text = t5_tokenizer.decode(fitted.tokens.tolist(), skip_special_tokens=True)
     assert text.startswith(f"summarize: {sentences[0]} {sentences[1]}")
     assert news in text
     assert 110 < len(fitted.tokens) <= 128
@@ -91,9 +91,9 @@ def test_a_script_that_t5_lacks_is_refused_with_a_model_that_has_it(t5_tokenizer
 
 
 def test_a_bin_beyond_the_cap_is_refused():
-    check_reachable(toys.examples(50), max_tokens=12)
-    with pytest.raises(TetherError, match=r"max_summary_tokens: 8 .* \[7, None\]"):
-        check_reachable(toys.examples(50), max_tokens=8)
+    check_reachable(toys.examples(50), toys.controls(), max_tokens=12)
+    with pytest.raises(TetherError, match=r"max_summary_tokens: 8 .* 7\+ words"):
+        check_reachable(toys.examples(50), toys.controls(), max_tokens=8)
 
 
 def test_a_document_of_2000_words_is_summarized():
@@ -110,13 +110,16 @@ def test_special_tokens_in_a_text_stay_text(t5_tokenizer):
 
 
 def test_signals_need_no_token_that_t5_lacks_and_requests_come_from_the_original(t5_tokenizer):
-    policy = Policy(toys.stock_model(vocab_size=32128), t5_tokenizer)
+    policy = policy_for(toys.stock_model(vocab_size=32128), t5_tokenizer)
     policy.add_controls(toys.controls("bin_token"))
     assert len(policy.tokenizer) == 32100
 
     record = Record(id="", document="x", summaries=["Ł 猫 {x} ~ 犬 one"])
     [example] = toys.examples_of([record], t5_tokenizer)
-    assert detokenize(t5_tokenizer, [example.target.tolist()]) == ["x one"]
+    assert t5_tokenizer.decode(example.target.tolist(), skip_special_tokens=True).split() == [
+        "x",
+        "one",
+    ]
     assert example.request == {"words": [4, 6]}
 
 
@@ -130,4 +133,7 @@ def test_signals_need_no_token_that_t5_lacks_and_requests_come_from_the_original
 )
 def test_what_the_tokenizer_lacks_is_put_back_from_the_document(t5_tokenizer, written, expected):
     document = "Łukasz from Łódź found a ratio of 10^6 at ±3 °C, so x < 5 in C:\\temp."
-    assert final_text(t5_tokenizer, t5_tokenizer.encode(written), document) == expected
+    assert (
+        Codec(t5_tokenizer.backend_tokenizer).decode(t5_tokenizer.encode(written), document)
+        == expected
+    )

@@ -6,13 +6,13 @@ from torch.distributions import Categorical, kl_divergence
 
 from tests import toys
 from tether.rl.loop import Trainer
-from tether.rl.settings import MultiplierSettings
+from tether.rl.settings import Bounds, MultiplierSettings
 from tether.summarization.corpus import Record
 from tether.summarization.generation.sampling import sample
-from tether.summarization.generation.writing import encode, read_outputs, write_summaries
-from tether.summarization.model import chunked
+from tether.summarization.generation.writing import read_outputs, write_summaries
+from tether.summarization.model import predictions
 from tether.summarization.settings import MLSettings, RLSettings
-from tether.summarization.training.constrained import ConstrainedTask
+from tether.summarization.training.constrained import ConstrainedTask, Rollout
 from tether.summarization.training.judge import attempts_of
 from tether.summarization.training.supervised import SupervisedTask
 
@@ -23,12 +23,14 @@ def rl_task(policy, max_tokens=14, examples=64, **overrides):
     defaults = {"steps": 4, "batch_size": 3, "samples": 3, "constraints": LIMITS}
     settings = RLSettings(**defaults | overrides)
     train, validation = toys.examples(examples), toys.examples(60, seed=1)
-    return ConstrainedTask(policy, train, validation, settings, max_tokens, seed=0)
+    policy.freeze(settings.freeze_encoder)
+    return ConstrainedTask(policy, toys.lessons(train, validation, max_tokens), settings)
 
 
 def ml_task(policy, **overrides):
     settings = MLSettings(**{"steps": 1} | overrides)
-    return SupervisedTask(policy, toys.examples(300), toys.examples(60, seed=1), settings, 14, 0)
+    policy.freeze(settings.freeze_encoder)
+    return SupervisedTask(policy, toys.lessons(toys.examples(300), toys.examples(60, 1)), settings)
 
 
 def train(task):
@@ -48,7 +50,7 @@ def assert_same_gradients(ours, theirs):
 def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     baseline, freeze_encoder, chunk, monkeypatch
 ):
-    monkeypatch.setitem(chunked.TOKENS_PER_CHUNK, "cpu", chunk)
+    monkeypatch.setitem(predictions.TOKENS_PER_CHUNK, "cpu", chunk)
     anchor, model = toys.stock_model(seed=1), toys.stock_model(seed=2)
     if freeze_encoder:
         model.encoder.load_state_dict(anchor.encoder.state_dict())
@@ -62,12 +64,12 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
         kl_weight=0.2,
         entropy_weight=0.1,
         ml_weight=0.25,
-        multipliers=MultiplierSettings(initial=2.0),
+        multipliers=MultiplierSettings(initial=2.0, normalise=False),
     )
     policy.model.load_state_dict(model.state_dict())  # As if training had moved it.
-    batch = task.batch(0)
+    batch = task.examples(0)
     torch.manual_seed(5)
-    loss = task.loss(batch)
+    loss = task.loss(Rollout(batch))
     (loss.total / loss.count).backward()
 
     def score(examples, summaries):
@@ -75,7 +77,7 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
         return torch.tensor(judged.rewards - 2 * sum(judged.costs.values())).float() / 5
 
     torch.manual_seed(5)
-    summaries = sample(policy, encode(policy, batch).repeat(3), 14, 1.3)
+    summaries = sample(policy, policy.prompts(batch).repeat(3), 14, 1.3)
     rows = [example for example in batch for _ in range(3)]
     scores = score(rows, summaries).view(3, 3)
     baselines = {
@@ -88,7 +90,8 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     )
     now = Categorical(logits=toys.stock_log_probs(model, rows, summaries, 1.3))
     before = Categorical(logits=toys.stock_log_probs(anchor, rows, summaries, 1.3).detach())
-    on_samples = -advantages * now.log_prob(policy.pack(summaries))
+    drawn = now.log_prob(policy.pack(summaries))
+    on_samples = -advantages * (1 + drawn - drawn.detach())
     on_samples += 0.2 * kl_divergence(now, before) - 0.1 * now.entropy()
     targets = [example.target.tolist() for example in batch]
     likelihood = Categorical(logits=toys.stock_log_probs(model, batch, targets))
@@ -138,10 +141,10 @@ def test_dropout_never_touches_samples_or_their_scores():
     assert task.loss(batch).metrics["kl"] == pytest.approx(0, abs=1e-6)
     summaries = torch.randint(2, 30, (9, 10)).tolist()
     first, second = (
-        task.sample_loss(batch, encode(task.policy, batch), summaries, torch.ones(90)).total
+        task.policy.teacher_force(task.policy.prompts(batch.examples).repeat(3), summaries).hidden
         for _ in range(2)
     )
-    assert first == second
+    assert torch.equal(first, second)
 
 
 def test_at_learning_rate_zero_the_policy_stays_its_anchor():
@@ -224,15 +227,73 @@ def test_on_a_gpu_bf16_training_learns_and_decodes(freeze_encoder):
     history = train(rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder))
     assert not any("skipped" in row for row in history.rows)
     assert history.rows[-1]["validation/satisfied"] > 0.8
-    assert all(output.finished for output in write_summaries(policy, toys.examples(5), 14, 3))
+    assert all(
+        output.finished for output in write_summaries(policy, toys.examples(5), 14, toys.beam(3))
+    )
 
 
-def test_the_bf16_path_trains_and_decodes(monkeypatch):
-    """CPU autocast stands in for the GPU's, and finds any clash of types."""
-    for module in ("training.constrained", "training.supervised", "generation.writing"):
-        bf16 = lambda _: torch.autocast("cpu", torch.bfloat16)  # noqa: E731
-        monkeypatch.setattr(f"tether.summarization.{module}.autocast", bf16)
-    policy = toys.policy()
-    for task in (ml_task(policy), rl_task(policy, steps=1, ml_weight=0.1, freeze_encoder=False)):
-        assert train(task).rows[1]["gradient_norm"] > 0
-    assert len(write_summaries(policy, toys.examples(4), 8, beam_size=3)) == 4
+@pytest.mark.parametrize("freeze_encoder", [False, True])
+def test_bf16_gives_every_weight_nearly_the_gradient_of_fp32(freeze_encoder):
+    """Sampling comes first, and must leave no copy of a weight that lacks its gradient."""
+    gradients, batch = {}, Rollout(toys.examples(3))
+    for precision in ("bf16", "fp32"):
+        policy = toys.policy(trained_signal=True)
+        policy.precision = precision
+        task = rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder)
+        batch.log_probs.clear()
+        task.loss(batch).total.backward()
+        gradients[precision] = [p.grad.flatten() for p in policy.parameters() if p.requires_grad]
+        assert len(write_summaries(policy, toys.examples(4), 8, toys.beam(3))) == 4
+    for low, full in zip(*gradients.values(), strict=True):
+        assert torch.cosine_similarity(low, full, dim=0) > 0.9
+
+
+def test_later_passes_reuse_the_samples_and_stop_at_the_clip():
+    def moved(**overrides):
+        task = rl_task(toys.policy(), steps=1, warmup_steps=0, kl_weight=0.0, **overrides)
+        batch, trainer = task.batch(0), Trainer(task, task.settings, seed=0)
+        task.batch = lambda _: batch
+        metrics = trainer.step(1)
+        rows = task.policy.prompts(batch.examples).repeat(3)
+        log_probs = task.policy.teacher_force(rows, batch.summaries).logits().log_softmax(-1)
+        now = log_probs.gather(1, task.policy.pack(batch.summaries)[:, None])[:, 0]
+        return (now - torch.cat(list(batch.log_probs.values()))).abs().mean().item(), metrics
+
+    (once, first), (free, _), (held, last) = (
+        moved(learning_rate=3e-4, **options)
+        for options in ({}, {"passes": 12, "clip_range": 1e3}, {"passes": 12, "clip_range": 0.05})
+    )
+    assert free > 2 * max(once, held)
+    assert last["reward"] == first["reward"]
+    assert last["clipped"] > 0
+
+
+def test_the_drift_is_the_difference_of_the_stock_log_probs():
+    start, moved = toys.stock_model(seed=1), toys.stock_model(seed=2)
+    task = rl_task(toys.policy(start), constraints={"kl_to_start": 0.1}, freeze_encoder=False)
+    task.policy.model.load_state_dict(moved.state_dict())
+    examples = toys.examples(3)
+    outputs = write_summaries(task.policy, examples, 6)
+    for example, output, attempt in zip(
+        examples, outputs, task.attempts(examples, outputs), strict=True
+    ):
+        now, before = (toys.stock_log_probs(m, [example], [output.tokens]) for m in (moved, start))
+        expected = (now - before)[range(len(output.tokens)), output.tokens].mean()
+        assert attempt.drift == pytest.approx(expected.item(), abs=1e-4)
+
+
+@pytest.mark.parametrize("band", [Bounds(min=2.0, max=3.5), Bounds(min=7.0, max=8.5)])
+def test_rl_moves_a_term_of_any_scale_between_a_floor_and_a_ceiling(band):
+    options = {"steps": 60, "validate_every": 5, "batch_size": 8, "temperature": 1.5}
+    policy = deepcopy(toys.trained_policy())
+    task = rl_task(policy, constraints={"length": band}, learning_rate=1e-3, **options)
+    assert 3.5 < train(task).rows[0]["validation/cost/length"] < 7
+    assert band.min <= task.validate().costs["length"].mean() <= band.max
+
+
+def test_requests_to_which_a_cost_does_not_apply_move_neither_policy_nor_multiplier():
+    task = rl_task(toys.policy(), reward={"qa_f1": 1.0}, constraints={"appear": Bounds(min=0.9)})
+    batch = task.batch(0)
+    logged = task.after_step(task.loss(batch).metrics)
+    assert not batch.advantages.any()
+    assert logged == {"multiplier/appear.min": task.settings.multipliers.initial}

@@ -11,11 +11,13 @@ from tether.cli.options import (
     column_settings,
     document_option,
     id_option,
+    mention_options,
     summary_options,
     words_option,
 )
 from tether.errors import TetherError
 from tether.project import PRESETS, create_project
+from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange, tokens_for
 from tether.summarization.settings import FETCHED, MAX_SUMMARY_TOKENS, SplitSettings, WindowSettings
 
@@ -25,11 +27,19 @@ from tether.summarization.settings import FETCHED, MAX_SUMMARY_TOKENS, SplitSett
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="default", show_default=True)
 @click.option("--data", metavar="PATH", help="Your corpus: a file, a folder or hf://OWNER/NAME.")
 @words_option("The spec: the length that every summary must have.")
+@mention_options
 @document_option
 @summary_options
 @id_option
 def init(
-    folder: Path, preset: str, data: str | None, words: WordRange | None, **options: Any
+    folder: Path,
+    preset: str,
+    data: str | None,
+    words: WordRange | None,
+    mention: tuple[str, ...],
+    mention_column: str | None,
+    no_new_numbers: bool,
+    **options: Any,
 ) -> None:
     """Write a project that is ready to run. Nothing is ever overwritten."""
     from tether.summarization.data.reading import check_splits, read_corpus
@@ -37,13 +47,15 @@ def init(
     from tether.summarization.data.survey import Survey
     from tether.tables.arrow import HUB
 
+    if mention and mention_column:
+        raise click.UsageError("A spec takes --mention or --mention-column, not both.")
     columns = column_settings(**options)
     changes: dict[str, dict[str, Any]] = {"data": columns.model_dump(exclude_none=True)}
     files = []
     if data and data.startswith(HUB):
         changes["data"] |= {"hub": data, "path": FETCHED}
     elif data:
-        corpus = read_corpus(data, columns, SplitSettings())
+        corpus = read_corpus(data, columns, SplitSettings(), mention_column)
         click.echo(Survey.of(corpus, corpus.splits).outline)
         try:
             check_splits(corpus, data)
@@ -51,10 +63,15 @@ def init(
             click.echo(f"Warning: {error}", err=True)
         changes["data"]["hub"] = None
         files = [file for file in (Path(data), partner_of(Path(data))) if file]
-    if words:
-        changes["spec"] = {"words": list(words)}
-        if (tokens := tokens_for(words)) > WindowSettings().max_summary_tokens:
-            changes["model"] = {"max_summary_tokens": min(tokens, MAX_SUMMARY_TOKENS)}
+    spec = {
+        "words": words and list(words),
+        "mention": mention_column or checked_mentions(mention) or None,
+        "no_new_numbers": no_new_numbers or None,
+    }
+    if any(spec.values()):
+        changes["spec"] = spec
+    if words and (tokens := tokens_for(words)) > WindowSettings().max_summary_tokens:
+        changes["model"] = {"max_summary_tokens": min(tokens, MAX_SUMMARY_TOKENS)}
     create_project(folder, preset, changes, files)
 
     click.echo(f"The project is in {folder}. Its settings are in params.yaml. To run it:\n")

@@ -13,6 +13,7 @@ from tether.cli.data import data
 from tether.cli.init import init
 from tether.cli.score import score
 from tether.cli.summarize import summarize
+from tether.cli.terms import terms
 from tether.errors import TetherError
 from tether.version import exact_version
 
@@ -41,7 +42,7 @@ def _show_version(context: click.Context, _: click.Parameter, is_asked: bool) ->
 
 @click.group(
     cls=_Commands,
-    commands=[init, data, summarize, score],
+    commands=[init, data, summarize, score, terms],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

@@ -26,6 +26,20 @@ document_option = click.option("--document", metavar="COLUMN", help="The documen
 id_option = click.option("--id", metavar="COLUMN", help="The ids' column.")
 
 
+def mention_options(command: Callable[..., Any]) -> Any:
+    """Add the options that say what every summary must mention, and must not."""
+    phrases = click.option(
+        "--mention", metavar="TEXT", multiple=True, help="Every summary has this. Repeat for more."
+    )
+    column = click.option(
+        "--mention-column", metavar="COLUMN", help="The column with each row's own phrases."
+    )
+    numbers = click.option(
+        "--no-new-numbers", is_flag=True, help="No summary has a number that its document lacks."
+    )
+    return phrases(column(numbers(command)))
+
+
 def summary_options(command: Callable[..., Any]) -> Any:
     """Add the options that say where the reference summaries are."""
     lists = click.option(

@@ -1,17 +1,27 @@
 """`tether summarize`."""
 
 import sys
+from dataclasses import replace
 from itertools import tee
 from pathlib import Path
+from typing import Any
 
 import click
 
-from tether.cli.options import document_option, id_option, words_option
+from tether.cli.options import document_option, id_option, mention_options, words_option
 from tether.cli.output import choose_format, open_output
 from tether.cli.pipes import as_file, name_of
 from tether.errors import TetherError
+from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange
 from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
+
+
+def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
+    try:
+        return {name.strip(): int(index) for name, index in (v.split("=") for v in values)}
+    except ValueError as error:
+        raise click.BadParameter("Write a name and a number, such as density=2.") from error
 
 
 @click.command()
@@ -19,7 +29,15 @@ from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
 @click.argument("path", default="-")
 @words_option("Every summary has this many words, and ends naturally.")
 @click.option("--words-column", metavar="COLUMN", help="The column with each row's own range.")
-@click.option("--mention", metavar="TEXT", multiple=True, help="For a model trained to mention.")
+@mention_options
+@click.option(
+    "--bin",
+    "bins",
+    metavar="NAME=N",
+    multiple=True,
+    callback=_bins,
+    help="A bin of a control that the model was trained with, such as density=2.",
+)
 @click.option("--lines", is_flag=True, help="Each line of plain text is a document of its own.")
 @click.option("--jsonl", "form", flag_value="jsonl", help="Write JSON Lines of id and summary.")
 @click.option("--csv", "form", flag_value="csv", help="Write CSV.")
@@ -31,6 +49,9 @@ from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
 )
 @click.option("--beam-size", type=click.IntRange(1, MAX_BEAM_SIZE), default=5, show_default=True)
 @click.option("--max-tokens", type=click.IntRange(1, MAX_SUMMARY_TOKENS), help="Cap on a summary.")
+@click.option("--block-ngrams", metavar="N", type=int, help="Never repeat N tokens.")
+@click.option("--length-penalty", type=float, help="Higher values favour longer summaries.")
+@click.option("--coverage-penalty", type=float, help="Weight against attending to a place twice.")
 @document_option
 @id_option
 def summarize(
@@ -39,6 +60,9 @@ def summarize(
     words: WordRange | None,
     words_column: str | None,
     mention: tuple[str, ...],
+    mention_column: str | None,
+    no_new_numbers: bool,
+    bins: dict[str, int],
     lines: bool,
     form: str | None,
     output: Path | None,
@@ -46,6 +70,7 @@ def summarize(
     max_tokens: int | None,
     document: str | None,
     id: str | None,  # noqa: A002 - the option's name
+    **search: Any,
 ) -> None:
     """Summarize documents, in their order.
 
@@ -54,19 +79,29 @@ def summarize(
     """
     from tqdm import tqdm
 
-    from tether.summarization.data.orders import Orders
+    from tether.summarization.data.orders import Order, Orders
 
-    form = choose_format(output, form)
+    form, phrases = choose_format(output, form), checked_mentions(mention)
     with as_file(path) as file:
-        orders = Orders(file, document, id, words, words_column, lines)
+        orders = Orders(file, document, id, words, words_column, lines, mention_column)
         # A broken row stops the command now, not after hours of work.
         count = sum(1 for _ in orders)
 
         from tether.summarization.summarizer import Summarizer
 
-        named, asked = tee(orders)
-        requests = ((order.document, order.words) for order in asked)
-        outputs = Summarizer.load(model).stream(requests, mention, beam_size, max_tokens)
+        def request(order: Order) -> tuple[str, dict[str, Any]]:
+            asked = (phrases or None) if order.mention is None else phrases + order.mention
+            wishes = {
+                "words": order.words,
+                "mention": asked,
+                "no_new_numbers": no_new_numbers or None,
+            }
+            return order.document, bins | wishes
+
+        summarizer = Summarizer.load(model)
+        named, asked = tee(replace(orders, usual_mention_column=summarizer.mention_column))
+        stated = {name: value for name, value in search.items() if value is not None}
+        outputs = summarizer.stream(map(request, asked), beam_size, max_tokens, **stated)
         failures = 0
         with open_output(output, form) as write:
             bar = tqdm(outputs, total=count, unit="document", leave=False, disable=None)

@@ -37,17 +37,17 @@ def add_legend(figure: Figure) -> None:
 
 
 def plot_curves(
-    curves: Curves, titles: Mapping[str, str], limits: Mapping[str, float] | None = None
+    curves: Curves, titles: Mapping[str, str], limits: Mapping[str, list[float]] | None = None
 ) -> Figure:
-    """Plot each metric in `titles` over the steps, with its limit if it has one."""
+    """Plot each metric in `titles` over the steps, with any limits that it has."""
     figure, axes = panels(len(titles))
     for panel, (metric, title) in zip(axes, titles.items(), strict=True):
         if metric in curves.training:
             panel.plot(curves.training[metric], color=BLUE, linewidth=1, label="training batches")
         if metric in curves.validation:
             panel.plot(curves.validation[metric], "o-", color=ORANGE, label="validation")
-        if limits and metric in limits:
-            panel.axhline(limits[metric], color="black", linestyle="--", linewidth=1, label="limit")
+        for limit in (limits or {}).get(metric, ()):
+            panel.axhline(limit, color="black", linestyle="--", linewidth=1, label="limit")
         panel.axvline(curves.kept_step, color=GREY, linestyle=":", label="step kept")
         panel.set(title=title, xlabel="step")
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True))

@@ -117,33 +117,38 @@ class Trainer:
         return History(log.rows, self._best_step)
 
     def step(self, step: int) -> dict[str, float]:
-        """Make update number `step`, counted from 1, and return its metrics."""
+        """Take step number `step`, counted from 1: one update per pass over its batches."""
         # Seeding each step keeps it independent of whatever drew random numbers before it.
         torch.manual_seed(int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]))
-        metrics = self._accumulate_gradients(step)
-        norm = nn.utils.clip_grad_norm_(self._parameters, self.settings.clip_norm).item()
-        if not (math.isfinite(metrics["loss"]) and math.isfinite(norm)):
-            return self._skip(step)
-        self._skipped_in_a_row = 0
-
-        share = self._share_of_peak_rate(step)
+        settings, share = self.settings, self._share_of_peak_rate(step)
         for group, peak in zip(self._optimizer.param_groups, self._peak_rates, strict=True):
             group["lr"] = share * peak
-        self._optimizer.step()
-        metrics |= {"gradient_norm": norm, "learning_rate": share * self.settings.learning_rate}
+        numbers = range((step - 1) * settings.accumulate, step * settings.accumulate)
+        batches = list(map(self.task.batch, numbers))
+        for _ in range(settings.passes):
+            metrics = self._accumulate_gradients(batches)
+            norm = nn.utils.clip_grad_norm_(self._parameters, settings.clip_norm).item()
+            if not (math.isfinite(metrics["loss"]) and math.isfinite(norm)):
+                return self._skip(step)
+            self._optimizer.step()
+        self._skipped_in_a_row = 0
+        metrics |= {"gradient_norm": norm, "learning_rate": share * settings.learning_rate}
         return {**metrics, **self.task.after_step(metrics)}
 
-    def _accumulate_gradients(self, step: int) -> dict[str, float]:
+    def _accumulate_gradients(self, batches: list[Any]) -> dict[str, float]:
         self._optimizer.zero_grad()
         losses = []
-        for number in range((step - 1) * self.settings.accumulate, step * self.settings.accumulate):
-            losses.append(self.task.loss(self.task.batch(number)))
+        for batch in batches:
+            losses.append(self.task.loss(batch))
             losses[-1].total.backward()
         count = sum(loss.count for loss in losses)
         for parameter in self._parameters:
             if parameter.grad is not None:
                 parameter.grad /= count
-        means = {name: fmean(loss.metrics[name] for loss in losses) for name in losses[0].metrics}
+        means = {
+            name: fmean(loss.metrics[name] for loss in losses if name in loss.metrics)
+            for name in dict.fromkeys(name for loss in losses for name in loss.metrics)
+        }
         return {"loss": sum(loss.total.item() for loss in losses) / count, **means}
 
     def _skip(self, step: int) -> dict[str, float]:

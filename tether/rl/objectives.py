@@ -10,6 +10,11 @@ def leave_one_out(scores: Tensor, dim: int = -1) -> Tensor:
     return (scores - scores.mean(dim, keepdim=True)) * samples / (samples - 1)
 
 
+def group_normalised(scores: Tensor, dim: int = -1) -> Tensor:
+    """Return each score's distance from its group's mean, in the group's standard deviations."""
+    return (scores - scores.mean(dim, keepdim=True)) / (scores.std(dim, keepdim=True) + 1e-6)
+
+
 def discounted_returns(rewards: Tensor, discount: float) -> Tensor:
     """Return, at each step of the last axis, the discounted sum of the rewards from there on."""
     steps = torch.arange(rewards.shape[-1], device=rewards.device, dtype=rewards.dtype)
@@ -24,6 +29,13 @@ def chosen(log_probs: Tensor, actions: Tensor) -> Tensor:
 def policy_gradient(log_probs: Tensor, actions: Tensor, advantages: Tensor) -> Tensor:
     """Return, for each action, the loss whose gradient is the REINFORCE estimate."""
     return -advantages.detach() * chosen(log_probs, actions)
+
+
+def clipped_policy_gradient(log_ratios: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
+    """Return PPO's loss, which stops pushing an action once its probability has moved enough."""
+    ratios = log_ratios.exp()
+    clipped = ratios.clamp(1 - clip_range, 1 + clip_range)
+    return -torch.minimum(ratios * advantages, clipped * advantages)
 
 
 def kl_divergence(log_probs: Tensor, anchor_log_probs: Tensor) -> Tensor:

@@ -1,10 +1,8 @@
 """Settings of the training core."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-
-Baseline = Literal["leave_one_out", "greedy", "none"]
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 
 class Settings(BaseModel):
@@ -21,18 +19,46 @@ class LoopSettings(Settings):
     warmup_steps: int = Field(default=5, ge=0)
     schedule: Literal["linear", "constant", "plateau"] = "linear"
     accumulate: int = Field(default=1, ge=1)
+    passes: int = Field(default=1, ge=1)
     clip_norm: float = Field(default=1.0, gt=0)
     validate_every: int = Field(default=50, ge=1)
     patience: int | None = Field(default=None, ge=1)
 
 
+class Bounds(Settings):
+    """A floor, a ceiling or both, on the mean of a term."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _leave_room(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max")
+        return self
+
+
+def _bare_number_is_a_ceiling(value: Any) -> Any:
+    """Choose here, as a union's errors would name both of its branches."""
+    if isinstance(value, dict | Bounds):
+        return Bounds.model_validate(value)
+    return _NUMBER.validate_python(value)
+
+
+_NUMBER = TypeAdapter(float, config=Settings.model_config)
+Constraint = Annotated[float | Bounds, BeforeValidator(_bare_number_is_a_ceiling)]
+
+
 class MultiplierSettings(Settings):
     """How Lagrange multipliers follow their costs. The last four are for the PID rule."""
 
-    rule: Literal["plain", "pid"] = "plain"
+    rule: Literal["plain", "pid", "adam"] = "plain"
     initial: float = Field(default=5.0, ge=0)
     rate: float = Field(default=60.0, ge=0)
     margin: float = Field(default=0.75, ge=0, le=1)
+    normalise: bool = True
     proportional: float = Field(default=300.0, ge=0)
     derivative: float = Field(default=60.0, ge=0)
     smoothing: float = Field(default=0.9, ge=0, lt=1)

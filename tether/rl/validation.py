@@ -5,24 +5,30 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-# A mean that equals its limit must not fail through rounding.
-TOLERANCE = 1e-9
+from tether.rl.limits import TOLERANCE, Constraints, limits_of
+
 MARGIN_IN_STANDARD_ERRORS = 2
 
 
 @dataclass(frozen=True)
 class Validation:
-    """A model's reward and costs on each validation example."""
+    """A model's reward and costs on each example. A cost is NaN where it does not apply."""
 
     rewards: np.ndarray
     costs: Mapping[str, np.ndarray] = field(default_factory=dict)
-    limits: Mapping[str, float] = field(default_factory=dict)
+    limits: Constraints = field(default_factory=dict)
     extras: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def known_costs(self) -> dict[str, np.ndarray]:
+        """The costs that apply to any example, on those examples."""
+        known = {name: values[~np.isnan(values)] for name, values in self.costs.items()}
+        return {name: values for name, values in known.items() if len(values)}
 
     @property
     def metrics(self) -> dict[str, float]:
         """The means, for the log."""
-        costs = {f"cost/{name}": float(values.mean()) for name, values in self.costs.items()}
+        costs = {f"cost/{name}": float(values.mean()) for name, values in self.known_costs.items()}
         return {"reward": float(self.rewards.mean()), **costs, **self.extras}
 
     @property
@@ -35,9 +41,9 @@ class Validation:
         return -self._excess(0), -self._excess(MARGIN_IN_STANDARD_ERRORS), reward
 
     def _excess(self, standard_errors: float) -> float:
-        total = 0.0
-        for name, limit in self.limits.items():
-            values = self.costs[name]
-            bound = values.mean() + standard_errors * values.std() / np.sqrt(len(values))
-            total += max(0.0, float(bound) - limit - TOLERANCE)
+        total, costs = 0.0, self.known_costs
+        for limit in limits_of(self.limits):
+            if (values := costs.get(limit.term)) is not None:
+                doubt = standard_errors * values.std() / np.sqrt(len(values))
+                total += max(0.0, limit.excess(float(values.mean())) + float(doubt) - TOLERANCE)
         return total

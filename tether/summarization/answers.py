@@ -2,7 +2,10 @@
 
 from pydantic import BaseModel
 
-from tether.summarization.controls import Request
+from tether.summarization.requests import Request
+
+# The metrics that are no shares.
+IN_WORDS = ("length_error",)
 
 
 class Answer(BaseModel):
@@ -17,9 +20,10 @@ class Answer(BaseModel):
 
 
 class Scores(BaseModel):
-    """An answer's length, its metrics and its constrained terms, on 0 to 1."""
+    """An answer's length, its metrics and its constrained terms."""
 
     id: str
     words: int
-    metrics: dict[str, float]
-    terms: dict[str, float]
+    # None where a measure does not apply.
+    metrics: dict[str, float | None]
+    terms: dict[str, float | None]

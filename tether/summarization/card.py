@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tether.summarization.controls import Controls
 from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
 from tether.summarization.ranges import describe_range
-from tether.summarization.settings import Params
+from tether.summarization.settings import Params, WindowSettings
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Card:
 
     system: str
     params: Params
+    windows: WindowSettings
     controls: Controls | None
     survey: Survey
     metrics: Mapping[str, Mapping[str, float]]
@@ -35,8 +37,22 @@ class Card:
         environment.filters["range"] = describe_range
         environment.policies["json.dumps_kwargs"] = {}
         template = environment.get_template("card.md")
-        usual = self.survey.splits["train"].summary_words[1]
-        example = self.params.spec.words if self.params.spec else (usual, usual + usual // 4 + 1)
         return template.render(
-            vars(self), example=example, headers=HEADERS, lengths_note=LENGTHS_NOTE
+            vars(self), example=self._example, headers=HEADERS, lengths_note=LENGTHS_NOTE
         )
+
+    @property
+    def _example(self) -> dict[str, Any]:
+        """A request that suits the model, as arguments of `summarize`."""
+        controls, usual = self.controls, self.survey.splits["train"].summary_words[1]
+        asked: dict[str, Any] = {}
+        if not controls or controls.length_bin:
+            spec = self.params.spec
+            asked["words"] = describe_range(
+                (spec and spec.words) or (usual, usual + usual // 4 + 1)
+            )
+        if controls and controls.mentions:
+            asked["mention"] = ["Acme"]
+        if controls and controls.bins:
+            asked["bins"] = {name: bins.count - 1 for name, bins in controls.bins.items()}
+        return asked

@@ -1,131 +1,42 @@
-"""Controls: how a request comes from a reference, and when a summary satisfies it.
+"""Controls: what a model can be asked for, and when a summary satisfies a request.
 
-How the model sees a request is the matter of each control's signal, in model/signals.py.
+labels.py fits them and takes requests from references. How the model sees a request is the
+matter of each control's signal, in signals/.
 """
 
-from bisect import bisect_left
-from collections import ChainMap
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal, Protocol, Self
+from typing import Literal, Self
 
-import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from tether.summarization.endings import has_full_stop
-from tether.summarization.ranges import WordRange
-from tether.summarization.settings import ControlSettings, LengthBinSettings, Spec
+from tether.summarization.bins import Bins, LengthBins
+from tether.summarization.control_settings import Spec
+from tether.summarization.copying import MEASURES
+from tether.summarization.mentions import distinct, is_mentioned, keywords
+from tether.summarization.numerals import new_numbers
+from tether.summarization.ranges import is_within
+from tether.summarization.requests import Request, context_of
 from tether.summarization.words import count_words
 
-# Each control owns some keys, such as {"words": [40, 50]}: ends included, None if open.
-Request = dict[str, Any]
 
-OPEN_END_MARGIN = 3
-MARGIN = 5
+class Mentions(BaseModel):
+    """The control of phrases to mention, be they entities or keywords."""
 
-
-class Control(Protocol):
-    """One thing that a request can ask for."""
-
-    def request(self, document: str, reference: str) -> Request:
-        """Return the request that this reference answers."""
-
-    def exact_request(self, document: str, reference: str) -> Request:
-        """Return the narrowest request that it answers, from which supervised training learns."""
-
-    def satisfied(self, request: Request, document: str, summary: str) -> bool:
-        """Say whether a summary does what was asked."""
-
-
-class LengthBins(BaseModel):
-    """Ranges of word counts. Each edge is a bin's last length; the bin after them is open."""
-
-    edges: list[int]
-    mean_lengths: list[int]
-    signal: Literal["countdown", "bin_token"] = "countdown"
-    # All but the rarest lengths of the training references lie in this range.
-    seen: WordRange = (1, None)
-
-    @classmethod
-    def fit(cls, references: Iterable[str], settings: LengthBinSettings) -> Self:
-        """Cut at the quantiles of the references' lengths. Ties make fewer bins, none empty."""
-        lengths = np.fromiter(map(count_words, references), dtype=int)
-        shares = np.arange(1, settings.bins) / settings.bins
-        edges = np.unique(np.quantile(lengths, shares, method="inverted_cdf"))
-        edges = edges[edges < lengths.max()]
-        bins = np.searchsorted(edges, lengths)
-        means = np.rint(np.bincount(bins, lengths) / np.bincount(bins)).astype(int)
-        shortest, longest = np.quantile(lengths, [0.005, 0.995], method="nearest").tolist()
-        return cls(
-            edges=edges.tolist(),
-            mean_lengths=means.tolist(),
-            signal=settings.signal,
-            seen=(shortest, longest),
-        )
-
-    @property
-    def ranges(self) -> list[WordRange]:
-        """Each bin's lowest and highest length."""
-        closed = [(below + 1, edge) for below, edge in pairwise([0, *self.edges])]
-        return [*closed, (max(self.edges, default=0) + 1, None)]
-
-    @property
-    def usual_length(self) -> int:
-        """The mean length of the middle bin."""
-        return self.mean_lengths[len(self.mean_lengths) // 2]
-
-    def index(self, length: int) -> int:
-        """Return the number of the bin that holds this length."""
-        return bisect_left(self.edges, length)
-
-    def request(self, document: str, reference: str) -> Request:
-        """Ask for the reference's bin."""
-        return {"words": list(self.ranges[self.index(count_words(reference))])}
-
-    def exact_request(self, document: str, reference: str) -> Request:
-        """Ask for the reference's very length."""
-        return {"words": [count_words(reference)] * 2}
-
-    def aim(self, request: Request) -> int:
-        """Return the length to write for: the most usual one that is safely inside the range."""
-        low, high = request["words"]
-        low = 1 if low is None else low
-        if (low, high) in self.ranges:
-            return self.mean_lengths[self.index(low)]
-        if high is None:
-            return max(self.usual_length, self.mean_lengths[self.index(low)], low + OPEN_END_MARGIN)
-        margin = min(MARGIN, (high - low) // 2)
-        return min(max(self.usual_length, low + margin), high - margin)
-
-    def satisfied(self, request: Request, document: str, summary: str) -> bool:
-        """Say whether the summary's length is in the range asked for."""
-        return self.bins_off(request, summary) == 0
-
-    def bins_off(self, request: Request, summary: str) -> int:
-        """Return how many bins lie between a summary and its request; at least 1 for a miss."""
-        low, high = request["words"]
-        length = count_words(summary)
-        nearest = max(low or 0, length if high is None else min(length, high))
-        return 0 if length == nearest else max(1, abs(self.index(length) - self.index(nearest)))
+    signal: Literal["checklist", "prefix"] = "checklist"
+    are_entities: bool = False
+    column: str | None = None
 
 
 class Controls(BaseModel):
     """The fitted controls of one model. A request holds the keys of them all."""
 
-    length_bin: LengthBins
-    # Whether most references end in a full stop, as titles do not.
+    length_bin: LengthBins | None = None
+    bins: dict[str, Bins] = Field(default={})
+    mentions: Mentions | None = None
+    # Of the references: their median length, and whether most end in a stop, as titles do not.
+    usual_length: int = 40
     full_stops: bool = True
-    # With a spec, every request is the spec.
     spec: Spec | None = None
-
-    @classmethod
-    def fit(cls, references: Sequence[str], settings: ControlSettings) -> Self:
-        """Fit each control. Pass training data only."""
-        return cls(
-            length_bin=LengthBins.fit(references, settings.length_bin),
-            full_stops=2 * sum(map(has_full_stop, references)) >= len(references),
-        )
 
     def under(self, spec: Spec | None) -> Self:
         """Return the same controls, asking for the user's spec if there is one."""
@@ -140,20 +51,48 @@ class Controls(BaseModel):
         """Write the controls as JSON."""
         path.write_text(self.model_dump_json() + "\n", encoding="utf-8")
 
-    def request(self, document: str, reference: str) -> Request:
-        """Return the spec, or else the joint request that this reference answers."""
-        if self.spec:
-            return {"words": list(self.spec.words)}
-        return dict(ChainMap(*(control.request(document, reference) for control in self._all())))
+    def with_spec(self, request: Request) -> Request:
+        """Return a record's own request, with what the spec asks of every summary."""
+        if not (spec := self.spec):
+            return request
+        asked = dict(request)
+        if spec.words:
+            asked["words"] = list(spec.words)
+        if isinstance(spec.mention, list):
+            is_own = self.mentions and (self.mentions.column or self.mentions.are_entities)
+            asked["mention"] = distinct([*spec.mention, *(asked["mention"] if is_own else ())])
+        return asked | ({"no_new_numbers": True} if spec.no_new_numbers else {})
 
-    def exact_request(self, document: str, reference: str) -> Request:
-        """Return the narrowest joint request that this reference answers."""
-        parts = (control.exact_request(document, reference) for control in self._all())
-        return dict(ChainMap(*parts))
+    def exact_request(self, request: Request, document: str, target: str) -> Request:
+        """Return the narrowest request that a training target answers, cut as it may be."""
+        exact = {name: request[name] for name in self.bins}
+        aims = {name: MEASURES[name][0](document, target) for name in self.bins if name in MEASURES}
+        exact |= {name: self.bins[name].index(value) for name, value in aims.items()}
+        if self.length_bin:
+            exact["words"] = [count_words(target)] * 2
+        if self.mentions:
+            kept = [phrase for phrase in request["mention"] if is_mentioned(phrase, target)]
+            # References may ignore a column's phrases, and must still teach how to follow one.
+            is_enough = kept or self.mentions.are_entities or not request["mention"]
+            exact["mention"] = kept if is_enough else keywords(document, target)
+        return exact | {"aims": aims}
+
+    def bins_off(self, name: str, request: Request, document: str, summary: str) -> int:
+        """Return how many bins of copying lie between a summary and its request."""
+        (measure, fewest_words), bins = MEASURES[name], self.bins[name]
+        if count_words(summary) < fewest_words:
+            return bins.count
+        return int(abs(bins.index(measure(document, summary)) - request[name]))
 
     def satisfied(self, request: Request, document: str, summary: str) -> bool:
-        """Say whether a summary satisfies every control."""
-        return all(control.satisfied(request, document, summary) for control in self._all())
-
-    def _all(self) -> list[Control]:
-        return [self.length_bin]
+        """Say whether a summary does all that was asked, custom controls aside."""
+        copying = (name for name in self.bins if name in request and name in MEASURES)
+        return (
+            is_within(count_words(summary), request.get("words", (1, None)))
+            and all(is_mentioned(phrase, summary) for phrase in request.get("mention", ()))
+            and not (
+                request.get("no_new_numbers")
+                and new_numbers(summary, context_of(document, request))
+            )
+            and not any(self.bins_off(name, request, document, summary) for name in copying)
+        )

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tether.jsonl import read_rows
+from tether.summarization.requests import Request
 
 SPLITS = ("train", "validation", "test")
 
@@ -17,6 +18,15 @@ class Record(BaseModel):
     id: str
     document: str
     summaries: list[str]
+    # The phrases in the column of keywords, if one is named.
+    mention: list[str] = Field(default=[], exclude_if=lambda phrases: not phrases)
+
+
+class Label(BaseModel):
+    """What the controls ask of a record, and its first reference if they have trimmed it."""
+
+    request: Request
+    reference: str | None = None
 
 
 def at_most(limit: int | None, records: list[Record]) -> list[Record]:

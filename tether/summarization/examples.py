@@ -1,17 +1,21 @@
 """Examples: records joined with their token ids and their requests."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from tether.errors import TetherError
-from tether.summarization.controls import Controls, Request
-from tether.summarization.corpus import Record, read_split
+from tether.jsonl import read_rows
+from tether.summarization.controls import Controls
+from tether.summarization.corpus import Label, Record, read_split
+from tether.summarization.ranges import describe_range
+from tether.summarization.requests import Request, context_of
 from tether.summarization.tokens import TokenArray
+from tether.summarization.windows import Windows
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,11 @@ class Query:
     source: np.ndarray
     request: Request
 
+    @cached_property
+    def context(self) -> str:
+        """The text that a summary may draw on."""
+        return context_of(self.document, self.request)
+
 
 @dataclass(frozen=True)
 class Example(Query):
@@ -30,30 +39,48 @@ class Example(Query):
     record: Record
     target: np.ndarray
 
-    @classmethod
-    def of(cls, record: Record, source: np.ndarray, target: np.ndarray, controls: Controls) -> Self:
-        """Ask for what the controls make of the record's first reference."""
-        request = controls.request(record.document, record.summaries[0])
-        return cls(record.document, source, request, record, target)
+
+@dataclass(frozen=True)
+class Store:
+    """The folders in which the stages keep a corpus, its ids and its labels."""
+
+    corpus: Path
+    tokens: Path
+    labels: Path
+
+    def examples(self, split: str, controls: Controls, windows: Windows) -> list[Example]:
+        """Load a split, for the model whose windows these are."""
+        return list(self._examples(split, controls, windows))
+
+    def _examples(self, split: str, controls: Controls, windows: Windows) -> Iterator[Example]:
+        sources, targets = (TokenArray(self.tokens / split / n) for n in ("sources", "targets"))
+        labels = read_rows(self.labels / f"{split}.jsonl", Label)
+        for index, (record, label) in enumerate(
+            zip(read_split(self.corpus, split), labels, strict=True)
+        ):
+            request = controls.with_spec(label.request)
+            source, target = sources[index], targets[index]
+            if label.reference:
+                record = record.model_copy(update={"summaries": [label.reference]})
+            if phrases := request.get("mention"):  # They change what the model reads.
+                context = context_of(record.document, request)
+                source = next(windows.documents([record.document], [phrases])).tokens
+                target = next(windows.summaries(record.summaries[:1], [context])).tokens
+            yield Example(record.document, source, request, record, target)
 
 
-def load_examples(corpus: Path, tokens: Path, split: str, controls: Controls) -> list[Example]:
-    """Load a split."""
-    sources, targets = (TokenArray(tokens / split / name) for name in ("sources", "targets"))
-    return [
-        Example.of(record, sources[index], targets[index], controls)
-        for index, record in enumerate(read_split(corpus, split))
-    ]
-
-
-def check_reachable(examples: Sequence[Example], max_tokens: int) -> None:
-    """Refuse a request whose references mostly fill the cap: no training could satisfy it."""
+def check_reachable(examples: Sequence[Example], controls: Controls, max_tokens: int) -> None:
+    """Refuse a bin of lengths whose references mostly fill the cap: no training could reach it."""
+    bins = controls.length_bin
     fills: dict[str, list[bool]] = defaultdict(list)
     for example in examples:
-        fills[str(example.request)].append(len(example.target) >= max_tokens)
-    for request, filled in fills.items():
+        words = example.request.get("words", (1, None))
+        if bins and bins.is_exact and not controls.spec:
+            words = bins.ranges[bins.index(words[0])]
+        fills[describe_range(words)].append(len(example.target) >= max_tokens)
+    for words, filled in fills.items():
         if sum(filled) > len(filled) / 2:
             raise TetherError(
-                f"model.max_summary_tokens: {max_tokens} is too few for the request {request}, "
-                f"as {sum(filled)} of its {len(filled)} training references need more. Raise it."
+                f"model.max_summary_tokens: {max_tokens} is too few for {words} words, as "
+                f"{sum(filled)} of {len(filled)} such training references need more. Raise it."
             )

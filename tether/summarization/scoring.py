@@ -4,18 +4,20 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from statistics import fmean
 
 import numpy as np
 
 from tether.errors import TetherError
-from tether.summarization.answers import Answer, Scores
+from tether.summarization.answers import IN_WORDS, Answer, Scores
 from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
 from tether.summarization.metrics import rouge
 from tether.summarization.metrics.bertscore import BertScore
 from tether.summarization.metrics.means import mean_percent
 from tether.summarization.ranges import describe_range
-from tether.summarization.terms import Attempt, measure
+from tether.summarization.terms.lookup import Terms
+from tether.summarization.terms.term import Attempt
 from tether.summarization.words import count_words
 
 FORMAT_VERSION = 1
@@ -23,27 +25,30 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Scorer:
-    """Scores answers to `records`, with every metric and with the named terms."""
+    """Scores answers to `records`, with every metric and with the `limited` terms."""
 
     records: Sequence[Record]
     controls: Controls
     bertscore: BertScore
-    terms: Sequence[str]
+    terms: Terms
+    limited: Sequence[str]
 
-    @property
-    def signature(self) -> dict[str, str | int]:
-        """How the scores are computed, and on what. Compare scores only where this is equal."""
-        content = json.dumps([record.model_dump() for record in self.records])
-        spec = self.controls.spec
-        return {
+    def signature(self, answers: Sequence[Answer]) -> dict[str, str | int]:
+        """Say how the scores are computed, and on what. Compare scores only where this is equal."""
+        controls = self.controls
+        records = [record.model_dump() for record in self.records]
+        found: dict[str, str | int] = {
             "format_version": FORMAT_VERSION,
-            "test_set": f"requests:{len(self.records)}|"
-            f"sha256:{sha256(content.encode()).hexdigest()[:16]}",
-            "length_bins": " ".join(map(describe_range, self.controls.length_bin.ranges)),
-            **({"spec": f"words:{describe_range(spec.words)}"} if spec else {}),
-            "rouge": rouge.SIGNATURE,
-            "bertscore": self.bertscore.signature,
+            "test_set": f"requests:{len(self.records)}|sha256:{_digest(records)}",
+            "requests": f"sha256:{_digest([[a.request, a.references] for a in answers])}",
         }
+        if controls.length_bin:
+            found["length_bins"] = " ".join(map(describe_range, controls.length_bin.ranges))
+        found |= {name: "|".join(bins.labels) for name, bins in controls.bins.items()}
+        found |= {"spec": str(controls.spec)} if controls.spec else {}
+        if "qa_f1" in self._measures:
+            found["qa_f1"] = f"model:{self.terms['qa_f1'].options['model']}|blank:what"
+        return found | {"rouge": rouge.SIGNATURE, "bertscore": self.bertscore.signature}
 
     def score(self, answers: Sequence[Answer]) -> list[Scores]:
         """Score each answer."""
@@ -54,30 +59,53 @@ class Scorer:
             for record, a in zip(self.records, answers, strict=True)
         ]
         texts = [a.summary for a in answers], [a.references for a in answers]
-        terms = measure(
-            [*self.terms, "trigram_repeat_share", "bad_ending"], attempts, self.controls
-        )
-        metrics: dict[str, Sequence[float] | np.ndarray] = {
+        measures = self._measures
+        values = self.terms.measure([*self.limited, *measures.values()], attempts, self.controls)
+        metrics = {
             **rouge.rouge(*texts),
             "bertscore": self.bertscore(*texts),
-            "satisfied": [
-                self.controls.satisfied(a.request, a.document, a.summary) for a in attempts
-            ],
-            "repeated_trigrams": terms["trigram_repeat_share"],
-            "unfinished": [not answer.finished for answer in answers],
-            "bad_endings": terms["bad_ending"],
+            "satisfied": self.terms.satisfied(attempts, self.controls),
+            "unfinished": np.array([not answer.finished for answer in answers]),
+            **{name: values[term] for name, term in measures.items()},
         }
         return [
             Scores(
                 id=answer.id,
                 words=count_words(answer.summary),
-                metrics={name: float(values[row]) for name, values in metrics.items()},
-                terms={name: float(terms[name][row]) for name in self.terms},
+                metrics={name: _known(column[row]) for name, column in metrics.items()},
+                terms={name: _known(values[name][row]) for name in self.limited},
             )
             for row, answer in enumerate(answers)
         ]
 
+    @property
+    def _measures(self) -> dict[str, str]:
+        """The term behind each further metric. Each control brings its own."""
+        controls = self.controls
+        found = {"repeated_trigrams": "trigram_repeat_share", "bad_endings": "bad_ending"}
+        if controls.length_bin:
+            found |= {"in_length_bin": "length_bin_hit", "length_error": "length_error"}
+        found |= {f"in_{name}": f"{name}_hit" for name in controls.bins}
+        if controls.mentions:
+            found |= {"appear": "appear"}
+            found |= {"qa_f1": "qa_f1"} if controls.mentions.are_entities else {}
+        if controls.spec and controls.spec.no_new_numbers:
+            found |= {"new_numbers": "new_numbers"}
+        return found
+
 
 def headline(scores: Sequence[Scores]) -> dict[str, float]:
-    """Return the plain mean of each metric, on 0 to 100."""
-    return {name: mean_percent(row.metrics[name] for row in scores) for name in scores[0].metrics}
+    """Return the plain mean of each metric where it applies, on 0 to 100 or else in words."""
+    means = {}
+    for name in scores[0].metrics:
+        if known := [value for row in scores if (value := row.metrics[name]) is not None]:
+            means[name] = round(fmean(known), 2) if name in IN_WORDS else mean_percent(known)
+    return means
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _digest(content: object) -> str:
+    return sha256(json.dumps(content).encode()).hexdigest()[:16]

@@ -2,19 +2,29 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from tether.errors import TetherError
-from tether.rl.settings import Baseline, LoopSettings, MultiplierSettings, Settings
-from tether.summarization.ranges import WordRange, parse_range
+from tether.plugins import is_plugin
+from tether.rl.settings import Bounds, Constraint, LoopSettings, MultiplierSettings, Settings
+from tether.summarization.control_settings import ControlSettings, LengthBinSettings, Spec
 
 MAX_DOCUMENT_TOKENS = 4096
 MAX_SUMMARY_TOKENS = 1024
 MAX_BEAM_SIZE = 64
 # The `data.path` of a corpus that the pipeline fetches.
 FETCHED = "work/fetched"
-# What a spec asks of training, unless rl.constraints names the term itself.
-SPEC_LIMITS = {"length_bin_distance": 0.01, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
+# Where the pipeline keeps the classifier of corrupted text.
+CORRUPTION_MODEL = "work/corruption"
+POINTER_GENERATOR = "pointer-generator"
+BASELINES = ("leave_one_out", "group_normalised", "greedy", "none")
+SUITED_TO_THE_MODEL = ("learning_rate", "freeze_encoder")
+# What each part of a spec asks of training, unless rl.constraints names the term itself.
+SPEC_LIMITS = {
+    "words": {"length_bin_distance": 0.01},
+    "mention": {"missing_mentions": 0.05},
+    "no_new_numbers": {"new_numbers": 0.02},
+}
+FLUENCY_LIMITS = {"trigram_repeat_share": 0.02, "bad_ending": 0.02}
 
 
 class ColumnSettings(Settings):
@@ -44,51 +54,66 @@ class DataSettings(ColumnSettings):
     max_test: int | None = Field(default=None, ge=1)
 
 
-class WindowSettings(Settings):
+class SizeSettings(Settings):
     """How much a model reads and writes."""
 
-    prefix: str = "summarize: "
     max_document_tokens: int = Field(default=512, ge=16, le=MAX_DOCUMENT_TOKENS)
     max_summary_tokens: int = Field(default=256, ge=4, le=MAX_SUMMARY_TOKENS)
     long_documents: Literal["select", "head"] = "select"
 
 
-class ModelSettings(WindowSettings):
-    """The pretrained model and its windows."""
+class WindowSettings(SizeSettings):
+    """How one model takes its texts."""
+
+    prefix: str = "summarize: "
+    suffix: str = ""
+    # For a decoder-only model, whose summary goes on from the document: the id that ends it.
+    appended_end: int | None = None
+
+
+class LoraSettings(Settings):
+    """Train low-rank adapters in place of the weights, and merge them afterwards."""
+
+    rank: int = Field(default=8, ge=1)
+    alpha: float = Field(default=16.0, gt=0)
+    targets: list[str] | None = None
+
+
+class PointerSettings(Settings):
+    """The pointer-generator's shape. The defaults are the paper's, with copy and coverage on."""
+
+    vocabulary: int = Field(default=50_000, ge=16, le=1_000_000)
+    embedding: int = Field(default=128, ge=2, le=4096)
+    width: int = Field(default=300, ge=2, le=4096, multiple_of=2)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    copying: bool = True
+    coverage: bool = True
+    coverage_weight: float = Field(default=1.0, ge=0)
+    replace_unknown: bool = True
+
+
+class ModelSettings(SizeSettings):
+    """The model to start from. A prefix or suffix of None is the one that suits it."""
 
     name: str = Field(min_length=1)
+    prefix: str | None = None
+    suffix: str | None = None
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    lora: LoraSettings | None = None
+    pointer: PointerSettings | None = None
 
-    @property
-    def windows(self) -> WindowSettings:
-        """All but the name."""
-        return WindowSettings(**self.model_dump(exclude={"name"}))
+    @model_validator(mode="after")
+    def _suit_the_model(self) -> Self:
+        if self.pointer and self.name != POINTER_GENERATOR:
+            raise ValueError(f"pointer is for the name {POINTER_GENERATOR}")
+        if self.lora and self.name == POINTER_GENERATOR:
+            raise ValueError("lora needs a pretrained model")
+        return self
 
-
-class Spec(Settings):
-    """What must hold for every summary."""
-
-    words: WordRange
-
-    @field_validator("words", mode="before")
-    @classmethod
-    def _read_range(cls, value: Any) -> WordRange:
-        try:
-            return parse_range(value)
-        except TetherError as error:
-            raise ValueError(str(error)) from error
-
-
-class LengthBinSettings(Settings):
-    """How lengths are binned, and how the model is told which bin to reach."""
-
-    bins: int = Field(default=10, ge=1, le=100)
-    signal: Literal["countdown", "bin_token"] = "countdown"
-
-
-class ControlSettings(Settings):
-    """What a request may ask for."""
-
-    length_bin: LengthBinSettings = LengthBinSettings()
+    def windows(self, usual: WindowSettings) -> WindowSettings:
+        """Return a model's usual windows, changed as these settings say."""
+        stated = self.model_dump(include=set(WindowSettings.model_fields), exclude_none=True)
+        return usual.model_copy(update=stated)
 
 
 class TrainingSettings(LoopSettings):
@@ -97,6 +122,7 @@ class TrainingSettings(LoopSettings):
     batch_size: int = Field(ge=1)
     signal_learning_rate: float = Field(ge=0)
     freeze_encoder: bool = True
+    freeze_blocks: int = Field(default=0, ge=0)
 
 
 class MLSettings(TrainingSettings):
@@ -114,10 +140,12 @@ class RLSettings(TrainingSettings):
     learning_rate: float = Field(default=3e-4, ge=0)
     signal_learning_rate: float = Field(default=1.5e-2, ge=0)
     reward: dict[str, float] = Field(default={"rouge_mean": 1.0}, min_length=1)
-    constraints: dict[str, float] = Field(default={})
+    constraints: dict[str, Constraint] = Field(default={})
+    terms: dict[str, dict[str, Any]] = Field(default={})
     samples: int = Field(default=4, ge=1)
     temperature: float = Field(default=0.7, gt=0)
-    baseline: Baseline = "leave_one_out"
+    baseline: str = "leave_one_out"
+    clip_range: float = Field(default=0.2, gt=0)
     credit: Literal["words", "summary"] = "words"
     discount: float = Field(default=0.8, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
@@ -126,17 +154,41 @@ class RLSettings(TrainingSettings):
     entropy_weight: float = Field(default=0.0, ge=0)
 
     @model_validator(mode="after")
-    def _leave_one_out_needs_others(self) -> Self:
-        if self.baseline == "leave_one_out" and self.samples < 2:
-            raise ValueError("samples must be at least 2 with the leave_one_out baseline")
+    def _check_baseline(self) -> Self:
+        if self.baseline not in BASELINES and not is_plugin(self.baseline):
+            raise ValueError(f"baseline must be {', '.join(BASELINES)} or a module:function")
+        if self.baseline in ("leave_one_out", "group_normalised") and self.samples < 2:
+            raise ValueError(f"samples must be at least 2 with the {self.baseline} baseline")
         return self
 
 
+class CorruptionSettings(LoopSettings):
+    """The classifier that tells references from corrupted copies of them."""
+
+    model: str = "distilbert/distilbert-base-uncased"
+    steps: int = Field(default=150, ge=1)
+    batch_size: int = Field(default=8, ge=1)
+    learning_rate: float = Field(default=5e-5, ge=0)
+
+
 class DecodeSettings(Settings):
-    """Beam search."""
+    """Beam search. A beam of 1 is greedy."""
 
     beam_size: int = Field(default=5, ge=1, le=MAX_BEAM_SIZE)
     length_penalty: float = Field(default=1.0, ge=-10, le=10)
+    length_form: Literal["power", "wu"] = "power"
+    coverage_penalty: float = Field(default=0.0, ge=0)
+    coverage_form: Literal["wu", "summary"] = "summary"
+    block_ngrams: int = Field(default=0, ge=0, le=MAX_SUMMARY_TOKENS)
+    block_except: list[str] = Field(default=[])
+
+    def divisor(self, length: int) -> float:
+        """Return what the log-probability of a summary with this many tokens is divided by."""
+        base = (5 + length) / 6 if self.length_form == "wu" else length
+        return float(base**self.length_penalty)
+
+
+GREEDY = DecodeSettings(beam_size=1)
 
 
 class ScoreSettings(Settings):
@@ -153,13 +205,35 @@ class Params(Settings):
     data: DataSettings
     model: ModelSettings
     spec: Spec | None = None
-    control: ControlSettings = ControlSettings()
+    control: ControlSettings = ControlSettings(length_bin=LengthBinSettings())
+    corruption: CorruptionSettings = CorruptionSettings()
     ml: MLSettings
     rl: RLSettings
     decode: DecodeSettings
     score: ScoreSettings = ScoreSettings()
 
     @property
-    def limits(self) -> dict[str, float]:
+    def controls(self) -> ControlSettings:
+        """The controls that are named, and those that the spec needs."""
+        return self.control.under(self.spec)
+
+    @property
+    def mention_column(self) -> str | None:
+        """The column of the phrases that each summary must mention."""
+        return keywords.column if (keywords := self.controls.keywords) else None
+
+    @property
+    def limits(self) -> dict[str, float | Bounds]:
         """The constraints that the spec implies, overruled by those that are named."""
-        return (SPEC_LIMITS if self.spec else {}) | self.rl.constraints
+        implied: dict[str, float | Bounds] = {}
+        for part, value in self.spec or ():
+            implied |= SPEC_LIMITS[part] if value else {}
+        return implied | (FLUENCY_LIMITS if self.spec else {}) | self.rl.constraints
+
+    def in_full(self) -> dict[str, Any]:
+        """Return every setting, but for the defaults that depend on the model."""
+        unset = {
+            name: set(SUITED_TO_THE_MODEL) - getattr(self, name).model_fields_set
+            for name in ("ml", "rl")
+        }
+        return self.model_dump(mode="json", exclude_none=True, exclude=unset)

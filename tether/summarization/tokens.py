@@ -1,26 +1,13 @@
-"""Token ids: their text, and their storage in memory-mapped arrays."""
+"""Token ids, stored in memory-mapped arrays."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tether.summarization.corpus import Record
 from tether.summarization.losses import Losses
 from tether.summarization.windows import TOKEN, Windows
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
-
-
-def detokenize(
-    tokenizer: "PreTrainedTokenizerBase", sequences: Sequence[Sequence[int]]
-) -> list[str]:
-    """Return the final text of each sequence."""
-    # transformers' clean-up would join words, behind the back of the countdown.
-    texts = tokenizer.backend_tokenizer.decode_batch([list(sequence) for sequence in sequences])
-    return [" ".join(text.split()) for text in texts]
 
 
 class TokenArray:
@@ -52,7 +39,10 @@ def write_tokens(records: Sequence[Record], windows: Windows, folder: Path) -> d
     folder.mkdir(parents=True)
     documents, summaries = Losses(), Losses()
     sources = documents.count(windows.documents(record.document for record in records))
-    targets = summaries.count(windows.summaries(record.summaries[0] for record in records))
+    references = (record.summaries[0] for record in records)
+    targets = summaries.count(
+        windows.summaries(references, (record.document for record in records))
+    )
     TokenArray.write(folder / "sources", sources)
     TokenArray.write(folder / "targets", targets)
     return {"documents": documents, "summaries": summaries}

@@ -1,20 +1,26 @@
 """Fitting texts into a model's windows, and counting what is lost on the way."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from tether.errors import TetherError
+from tether.summarization.mentions import is_mentioned
+from tether.summarization.requests import context_of
 from tether.summarization.selection import select
 from tether.summarization.sentences import sentences
 from tether.summarization.settings import WindowSettings
+from tether.summarization.slots import codec_for
 
 TOKEN = np.int32
 _TEXTS_PER_CALL = 256
+
+Item = TypeVar("Item")
 
 
 def load_bare_tokenizer(model: str) -> Tokenizer:
@@ -38,58 +44,89 @@ class Fitted:
 
 
 class Windows:
-    """Turns documents and summaries into ids. The start and the end token always survive."""
+    """Turns documents and summaries into ids. The tokens that frame a text always survive."""
 
-    def __init__(self, tokenizer: Tokenizer, settings: WindowSettings) -> None:
-        tokenizer.no_truncation()
-        tokenizer.no_padding()
-        self._tokenizer = tokenizer
+    def __init__(
+        self, tokenizer: Tokenizer, settings: WindowSettings, shows_mentions: bool = False
+    ) -> None:
+        self._codec = codec = codec_for(tokenizer)
         self._settings = settings
-        added = tokenizer.get_added_tokens_decoder()
-        special = {index: token.content for index, token in added.items() if token.special}
-        self._is_special = np.isin(range(tokenizer.get_vocab_size()), list(special))
-        self._unknown = [index for index, name in special.items() if "unk" in name.lower()][:1]
-        self._stand_in = (self._unknown or self._encode(["?"])[0])[-1]
+        self._shows_mentions = shows_mentions
+        self._is_special = np.isin(range(tokenizer.get_vocab_size()), list(codec.special))
+        question_mark, prefix, self._suffix = codec.encode(
+            ["?", settings.prefix.rstrip(), settings.suffix]
+        )
+        self._stand_in = question_mark[-1] if codec.unknown is None else codec.unknown
+        self._prefix_length = len(prefix)
         sample = tokenizer.encode("a")
         body = np.flatnonzero(np.array(sample.special_tokens_mask) == 0)
         self._start, self._end = sample.ids[: body[0]], sample.ids[body[-1] + 1 :]
         self._is_known: dict[str, bool] = {}
 
-    def documents(self, texts: Iterable[str]) -> Iterator[Fitted]:
-        """Fit each document, with the model's prefix before it."""
-        settings = self._settings
-        selects = settings.long_documents == "select"
-        return self._fit(texts, settings.prefix, settings.max_document_tokens, selects)
-
-    def summaries(self, texts: Iterable[str]) -> Iterator[Fitted]:
-        """Fit each summary, as a target for training."""
-        return self._fit(texts, "", self._settings.max_summary_tokens, selects=False)
-
-    def _fit(
-        self, texts: Iterable[str], prefix: str, window: int, selects: bool
+    def documents(
+        self, texts: Iterable[str], mentions: Iterable[Sequence[str]] = ()
     ) -> Iterator[Fitted]:
-        frame = len(self._start) + len(self._end)
-        texts = iter(texts)
-        while batch := list(islice(texts, _TEXTS_PER_CALL)):
-            for text, ids in zip(batch, self._encode(prefix + t for t in batch), strict=True):
-                whole_length = len(ids) + frame
-                if selects and whole_length > window:
-                    first, *rest = sentences(prefix + text)
-                    ids = select(self._encode([first, *(" " + s for s in rest)]), window - frame)
-                body = np.array(ids[: window - frame], dtype=TOKEN)
-                # A "</s>" in the user's text must not end it.
-                body[self._is_special[body]] = self._stand_in
-                tokens = np.concatenate([self._start, body, self._end]).astype(TOKEN)
-                yield Fitted(tokens, whole_length, *self._letters(text))
+        """Fit each document between the model's prefix and suffix, for its phrases to mention."""
+        settings = self._settings
+        end = self._suffix + (self._end if settings.appended_end is None else [])
+        room = settings.max_document_tokens - len(self._start) - len(end)
+        for batch in _batches(zip(texts, chain(mentions, repeat(())), strict=False)):
+            heads = [settings.prefix + self._listed(phrases) for _, phrases in batch]
+            contexts = [context_of(text, {"mention": phrases}) for text, phrases in batch]
+            whole = (head + text for head, (text, _) in zip(heads, batch, strict=True))
+            for row, ids in enumerate(self._codec.encode(whole, contexts)):
+                (text, phrases), kept = batch[row], ids
+                if len(ids) > room and settings.long_documents == "select":
+                    kept = self._select(heads[row], text, phrases, contexts[row], room)
+                tokens = self._framed(self._start, kept[:room], end, self._prefix_length)
+                yield Fitted(tokens, len(self._start) + len(ids) + len(end), *self._letters(text))
 
-    def _encode(self, texts: Iterable[str]) -> list[list[int]]:
-        encoded = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [encoding.ids for encoding in encoded]
+    def summaries(self, texts: Iterable[str], contexts: Iterable[str] = ()) -> Iterator[Fitted]:
+        """Fit each summary, as a target for training on the document in `contexts`."""
+        start, end, space = self._start, self._end, ""
+        if self._settings.appended_end is not None:
+            start, end = [], [self._settings.appended_end]
+            space = "" if self._settings.suffix[-1:].isspace() else " "
+        room = self._settings.max_summary_tokens - len(start) - len(end)
+        for batch in _batches(zip(texts, chain(contexts, repeat("")), strict=False)):
+            # Outputs have no line breaks, so a model need not spend tokens on them.
+            plain = (space + " ".join(text.split()) for text, _ in batch)
+            encoded = self._codec.encode(plain, (context for _, context in batch))
+            for (text, _), ids in zip(batch, encoded, strict=True):
+                tokens = self._framed(start, ids[:room], end)
+                yield Fitted(tokens, len(start) + len(ids) + len(end), *self._letters(text))
+
+    def _listed(self, phrases: Sequence[str]) -> str:
+        return f"{'; '.join(phrases)} | " if phrases and self._shows_mentions else ""
+
+    def _select(
+        self, head: str, text: str, phrases: Sequence[str], context: str, room: int
+    ) -> list[int]:
+        first, *rest = parts = sentences(text)
+        needed = [
+            next((index for index, part in enumerate(parts) if is_mentioned(phrase, part)), 0)
+            for phrase in phrases
+        ]
+        spaced = [head + first, *(" " + part for part in rest)]
+        return select(self._codec.encode(spaced, repeat(context)), room, needed)
+
+    def _framed(
+        self, start: list[int], ids: list[int], end: list[int], trusted: int = 0
+    ) -> np.ndarray:
+        body = np.array(ids, dtype=TOKEN)
+        # A "</s>" in the user's text must not end it.
+        body[trusted:][self._is_special[body[trusted:]]] = self._stand_in
+        return np.concatenate([start, body, end]).astype(TOKEN)
 
     def _letters(self, text: str) -> tuple[int, str]:
         """Count the letters, and return those that the tokenizer cannot represent."""
         alphabet = [character for character in set(text) if character.isalpha()]
         for letter in set(alphabet) - self._is_known.keys():
-            self._is_known[letter] = set(self._unknown).isdisjoint(self._encode([letter])[0])
+            self._is_known[letter] = self._codec.unknown not in self._codec.encode([letter])[0]
         unknown = sorted(letter for letter in alphabet if not self._is_known[letter])
         return sum(map(str.isalpha, text)), "".join(u * text.count(u) for u in unknown)
+
+
+def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
+    while batch := list(islice(items, _TEXTS_PER_CALL)):
+        yield batch

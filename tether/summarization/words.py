@@ -12,6 +12,15 @@ _LETTER_OR_DIGIT = regex.compile(r"[\p{Letter}\p{Number}]")
 _NO_PART_OF_A_WORD = regex.compile(r"[^\p{Letter}\p{Number}\s]+")
 _UNSPACED = regex.compile(UNSPACED_LETTER, regex.VERSION1)
 _ASCII_SYMBOLS = bytes(c for c in range(128) if not (bytes([c]).isalnum() or bytes([c]).isspace()))
+_STOP_WORDS = (
+    "a about after again against all also am an and any are as at be because been before being "
+    "between both but by can could did do does down during each few for from had has have he her "
+    "here him his how i if in into is it its just may me might more most must my no nor not now "
+    "of off on once only or other our out over own same shall she should so some such than that "
+    "the their them then there these they this those through to too under until up us very was "
+    "we were what when where which while who whom why will with would you your"
+)
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 def words(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tether.errors import TetherError
 from tether.summarization.data.columns import FURTHER_REFERENCES, SUMMARY
+from tether.summarization.mentions import checked_mentions, split_phrases
 from tether.summarization.words import has_words
 from tether.tables.table import BARE, column_key, is_blank
 
@@ -40,6 +41,16 @@ def text_of(value: Any, place: str) -> str:
 def label_of(value: Any, place: str) -> str:
     """Return an id or a name, as it would be shown."""
     return _plain(value, place).encode(errors="replace").decode()
+
+
+def phrases_of(value: Any, place: str) -> list[str]:
+    """Return the phrases to mention: the items of a list, or the parts of a typed one."""
+    value = _unpack(value)
+    parts = value if isinstance(value, list) else split_phrases(text_of(value, place))
+    try:
+        return checked_mentions(filter(None, (text_of([part], place) for part in parts)))
+    except TetherError as error:
+        raise TetherError(f"{place}: {error}") from error
 
 
 def references_of(column: str, value: Any, lists: str | None, place: str) -> list[str]:

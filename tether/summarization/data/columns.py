@@ -55,6 +55,8 @@ class Role:
         else:
             return found
         in_params = f", or data.{self.name} in params.yaml" if self.name in _IN_PARAMS else ""
+        if self.name == MENTION.name:
+            in_params = ", or spec.mention or control.keywords.column in params.yaml"
         raise TetherError(f"{file}: {problem}. Name the right one with --{self.name}{in_params}.")
 
     def _stem(self, column: str) -> str:
@@ -99,6 +101,7 @@ ID = Role(
     is_needed=False,
 )
 SPLIT = Role("split", usual=("split",), is_needed=False)
+MENTION = Role("mention-column", usual=(), is_needed=False)
 REQUEST = Role("words-column", usual=(), is_needed=False)
 
 

@@ -1,13 +1,14 @@
-"""Documents to summarize, each with the length asked of it."""
+"""Documents to summarize, each with what its row asks of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tether.errors import TetherError
-from tether.summarization.data.cells import label_of
-from tether.summarization.data.columns import DOCUMENT, ID, REQUEST
+from tether.summarization.data.cells import label_of, phrases_of
+from tether.summarization.data.columns import DOCUMENT, ID, MENTION, REQUEST
 from tether.summarization.data.entries import Entry, read_entries
 from tether.summarization.ranges import WordRange, parse_range
+from tether.tables.table import column_key
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Order:
     id: str
     document: str
     words: WordRange | None
+    mention: list[str] | None  # None without such a column.
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,25 @@ class Orders:
     words: WordRange | None
     words_column: str | None
     by_lines: bool
+    mention_column: str | None = None
+    # The model's own column of phrases, which is read if it is there.
+    usual_mention_column: str | None = None
 
     def __iter__(self) -> Iterator[Order]:
+        usual = (column_key(self.usual_mention_column),) if self.usual_mention_column else ()
         roles = [
+            replace(MENTION, usual=usual).called(self.mention_column),
             DOCUMENT.called(self.document_column),
             ID.called(self.id_column),
             REQUEST.called(self.words_column),
         ]
         for entry in read_entries(self.path, roles, "lines" if self.by_lines else "whole"):
             if not entry.is_blank:
-                yield Order(entry.place, entry.id, entry.text(DOCUMENT), self._words(entry))
+                phrases = phrases_of(entry.value(MENTION), entry.place)
+                mention = phrases if entry.cells[MENTION.name] else None
+                yield Order(
+                    entry.place, entry.id, entry.text(DOCUMENT), self._words(entry), mention
+                )
 
     def _words(self, entry: Entry) -> WordRange | None:
         if (value := entry.value(REQUEST)) is None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tether.errors import TetherError
 from tether.summarization.corpus import SPLITS, Record
-from tether.summarization.data.cells import label_of
-from tether.summarization.data.columns import DOCUMENT, ID, SPLIT, SUMMARY
+from tether.summarization.data.cells import label_of, phrases_of
+from tether.summarization.data.columns import DOCUMENT, ID, MENTION, SPLIT, SUMMARY
 from tether.summarization.data.entries import Entry, read_entries
 from tether.summarization.data.splits import draw_split, fingerprint, split_named_in
 from tether.summarization.settings import ColumnSettings, SplitSettings
@@ -38,9 +38,15 @@ class Corpus:
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
 
-def read_corpus(path: str, columns: ColumnSettings, settings: SplitSettings) -> Corpus:
-    """Read every row of a source, and put each document in one split only."""
+def read_corpus(
+    path: str, columns: ColumnSettings, settings: SplitSettings, mention: str | None = None
+) -> Corpus:
+    """Read every row of a source, and put each document in one split only.
+
+    `mention` names the column of phrases to mention.
+    """
     roles = [DOCUMENT.called(columns.document), SUMMARY.called(columns.summary)]
+    roles += [MENTION.called(mention)] if mention else []
     corpus = Corpus()
     origins: list[tuple[str, str | None]] = []
     uses: Counter[str] = Counter()
@@ -59,6 +65,8 @@ def read_corpus(path: str, columns: ColumnSettings, settings: SplitSettings) -> 
         if document and summaries:
             name = _unused(entry.id, uses)
             corpus.records.append(Record(id=name, document=document, summaries=summaries))
+            if phrases := phrases_of(entry.value(MENTION), entry.place):
+                corpus.records[-1].mention = phrases
             origins.append((entry.place, _given_split(entry)))
         else:
             corpus.skipped.append(Skipped(entry.place, "no summary" if document else "no document"))

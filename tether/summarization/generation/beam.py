@@ -4,23 +4,23 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
-from tether.summarization.generation.decoder import fill_gaps, start_decoder
+from tether.summarization.generation.decoder import Decoder, fill_gaps
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.seq2seq import Seq2Seq
+from tether.summarization.model.policy import Policy
+from tether.summarization.settings import DecodeSettings
 
 
 @torch.no_grad()
 def beam_search(
-    model: Seq2Seq,
+    model: Policy,
     prompts: Prompts,
     max_tokens: int,
-    beam_size: int,
-    length_penalty: float = 1.0,
+    settings: DecodeSettings,
     rules: LogitsProcessorList | None = None,
 ) -> list[list[int]]:
-    """Return each prompt's best summary by log-probability / tokens ** length_penalty."""
-    device = model.device
-    decoder = start_decoder(model, prompts.repeat(beam_size), max_tokens)
+    """Return each prompt's best summary by its log-probability, under the penalties."""
+    device, beam_size = model.device, settings.beam_size
+    decoder = Decoder(model, prompts.repeat(beam_size), max_tokens, settings)
     best = torch.full((len(prompts), max_tokens), -1, device=device)
     # From here on, the first axis runs over the prompts still being searched.
     live = torch.arange(len(prompts), device=device)
@@ -32,8 +32,9 @@ def beam_search(
         ends = (tokens == model.end_token) | (length == max_tokens)
 
         # Only a continuation that would have made the beam may end a summary.
-        penalty = length**length_penalty
-        ending = (scores / penalty).masked_fill(~ends, -torch.inf)[:, :beam_size]
+        penalty = settings.divisor(length)
+        ending = scores / penalty - decoder.coverage_penalty()[parents]
+        ending = ending.masked_fill(~ends, -torch.inf)[:, :beam_size]
         top_score, top = ending.max(dim=1)
         [better] = torch.where(top_score > ended_scores[:, 0])
         best[live[better], : length - 1] = decoder.written[parents[better, top[better]]]

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
-from tether.summarization.generation.decoder import Decoder, fill_gaps, start_decoder
+from tether.summarization.generation.decoder import Decoder, fill_gaps
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.seq2seq import Seq2Seq
+from tether.summarization.model.policy import Policy
 
 
 def greedy(
-    model: Seq2Seq, prompts: Prompts, max_tokens: int, rules: LogitsProcessorList | None = None
+    model: Policy, prompts: Prompts, max_tokens: int, rules: LogitsProcessorList | None = None
 ) -> list[list[int]]:
     """Write the likeliest token at every step."""
 
@@ -26,7 +26,7 @@ def greedy(
 
 
 def sample(
-    model: Seq2Seq, prompts: Prompts, max_tokens: int, temperature: float = 1.0
+    model: Policy, prompts: Prompts, max_tokens: int, temperature: float = 1.0
 ) -> list[list[int]]:
     """Draw one summary per row from the model at this temperature."""
     return _write(model, prompts, max_tokens, lambda rows: draw(rows.next_logits() / temperature))
@@ -42,9 +42,9 @@ def draw(logits: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _write(
-    model: Seq2Seq, prompts: Prompts, max_tokens: int, choose: Callable[[Decoder], Tensor]
+    model: Policy, prompts: Prompts, max_tokens: int, choose: Callable[[Decoder], Tensor]
 ) -> list[list[int]]:
-    decoder = start_decoder(model, prompts, max_tokens)
+    decoder = Decoder(model, prompts, max_tokens)
     written = torch.full((len(prompts), max_tokens), -1, device=model.device)
     live = torch.arange(len(prompts), device=model.device)
     for place in range(max_tokens):

@@ -1,17 +1,19 @@
-"""Beam search for summaries that end, naturally, within a range of words."""
+"""Beam search for summaries that end naturally, within a range of words and with their phrases."""
 
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-from tether.summarization.generation.advice import advised_rules
 from tether.summarization.generation.beam import first_scores
-from tether.summarization.generation.decoder import fill_gaps, start_decoder
+from tether.summarization.generation.decoder import Decoder, fill_gaps
+from tether.summarization.generation.errands import Errands
+from tether.summarization.generation.rules import rules_for
 from tether.summarization.generation.steering import LIKELY, Choices, Course
 from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.seq2seq import Seq2Seq
+from tether.summarization.model.policy import Policy
 from tether.summarization.ranges import WordRange
+from tether.summarization.settings import DecodeSettings
 
 CHOICES_PER_ROW = 8
 
@@ -22,19 +24,19 @@ Accept = Callable[[int, list[int], bool], str]
 
 @torch.no_grad()
 def steered_search(
-    model: Seq2Seq,
+    model: Policy,
     prompts: Prompts,
     ranges: Sequence[WordRange],
     accept: Accept,
     max_tokens: int,
-    beam_size: int,
-    length_penalty: float,
+    settings: DecodeSettings,
+    pull: float,
 ) -> list[str]:
     """Return each prompt's best accepted summary, ranked as in beam search, or ""."""
-    device, vocabulary = model.device, model.vocabulary
-    decoder = start_decoder(model, prompts.repeat(beam_size), max_tokens)
+    device, vocabulary, beam_size = model.device, model.vocabulary, settings.beam_size
+    decoder = Decoder(model, prompts.repeat(beam_size), max_tokens, settings)
     course = Course.start([words for words in ranges for _ in range(beam_size)], device)
-    rules = advised_rules(model, with_min_length=False)
+    rules = rules_for(model, settings, with_min_length=False)
     best = [""] * len(prompts)
     # From here on, the first axis runs over the prompts still being searched.
     live = torch.arange(len(prompts), device=device)
@@ -43,12 +45,16 @@ def steered_search(
 
     for length in range(1, max_tokens + 1):
         log_probs = decoder.next_log_probs(rules)
-        top, tokens = log_probs.topk(min(CHOICES_PER_ROW, log_probs.shape[1]))
-        end, divisor = log_probs[:, model.end_token], length**length_penalty
+        errands = Errands(model, [prompts.queries[p] for p in live.tolist()], beam_size, pull)
+        standing = errands.standing(decoder.written)
+        tokens, is_wanted = _candidates(log_probs, standing.wanted)
+        top = log_probs.gather(1, tokens)
+        end, divisor = log_probs[:, model.end_token], settings.divisor(length)
 
         would_end = end - top[:, 0] >= LIKELY
         may_end = (course.words >= course.low) & (would_end | course.between_sentences)
-        ended = (scores.flatten() + end).masked_fill(~may_end, -torch.inf).view_as(scores) / divisor
+        ended = (scores.flatten() + end) / divisor - decoder.coverage_penalty()
+        ended = ended.masked_fill(~(may_end & standing.is_complete), -torch.inf).view_as(scores)
         for place, beam in (ended > best_scores[:, None]).nonzero().tolist():
             row, prompt = place * beam_size + beam, int(live[place])
             summary = [*decoder.written[row].tolist(), model.end_token]
@@ -56,7 +62,8 @@ def steered_search(
             if is_better and (text := accept(prompt, summary, bool(would_end[row]))):
                 best[prompt], best_scores[place] = text, ended[place, beam]
 
-        choices = course.steer(vocabulary, tokens, top)
+        choices = course.steer(vocabulary, tokens, top, is_wanted)
+        choices = errands.judge(standing, course, choices, is_wanted)
         choices.gains.masked_fill_(tokens == model.end_token, -torch.inf)
         scores, kept = _next_beam(scores, choices)
         hopeful = fill_gaps(scores.amax(1) / divisor > best_scores)
@@ -68,6 +75,13 @@ def steered_search(
         course = course.advance(vocabulary, choices, parents, picks)
         decoder.append(tokens[parents, picks], parents)
     return best
+
+
+def _candidates(log_probs: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """Return each row's likeliest tokens and those that its phrases want, and which they want."""
+    likeliest = log_probs.topk(min(CHOICES_PER_ROW, log_probs.shape[1])).indices
+    tokens = torch.cat([likeliest, wanted.where(wanted >= 0, likeliest[:, :1])], dim=1)
+    return tokens, (tokens[..., None] == wanted[:, None]).any(-1)
 
 
 def _next_beam(scores: Tensor, choices: Choices) -> tuple[Tensor, Tensor]:

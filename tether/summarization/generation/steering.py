@@ -76,21 +76,27 @@ class Course:
             trigrams=zero[:, None] - 1,
         )
 
-    def steer(self, vocabulary: Vocabulary, tokens: Tensor, log_probs: Tensor) -> Choices:
-        """Judge each row's possible next tokens, which come with the likeliest first."""
+    def steer(
+        self, vocabulary: Vocabulary, tokens: Tensor, log_probs: Tensor, is_wanted: Tensor
+    ) -> Choices:
+        """Judge each row's possible next tokens, which come with the likeliest first.
+
+        One that `is_wanted` for a phrase may be as unlikely as it likes.
+        """
         begun, _ = vocabulary(self.in_word[:, None], tokens)
         words, high = self.words[:, None] + begun, self.high[:, None]
         is_stop, between = vocabulary.is_stop[tokens], self.between_sentences[:, None]
-        shortfall = log_probs - log_probs[:, :1]
+        excused = log_probs.masked_fill(is_wanted, 0)
+        shortfall = (excused - log_probs[:, :1]).clamp(max=0)
         is_far_fetched = (log_probs < POSSIBLE) & (shortfall < 0)
         strain = DECAY * self.strain[:, None] + shortfall
         is_watched = self.was_pushed[:, None] & ~between
-        doubt = DECAY * self.doubt[:, None] + log_probs.masked_fill(~is_watched, 0)
+        doubt = DECAY * self.doubt[:, None] + excused.masked_fill(~is_watched, 0)
         is_banned = (
             (words > high)
             # With no word left, an unlikely token is only a way round the limit.
             | ((self.words[:, None] >= high) & (shortfall < LIKELY))
-            | (is_stop & ((strain < LIKELY) | (log_probs < LIKELY)))
+            | (is_stop & ((strain < LIKELY) | (log_probs < LIKELY)) & ~is_wanted)
             # A model that wants to end gives next to nothing to any further sentence.
             | (is_far_fetched & ~between)
             | (doubt < BABBLING)

@@ -1,20 +1,18 @@
 """From queries to summaries, in batches of similar documents."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import torch
 from tqdm import tqdm
 
-from tether.runtime import autocast
 from tether.summarization.examples import Query
-from tether.summarization.generation.advice import advised_rules
 from tether.summarization.generation.beam import beam_search
+from tether.summarization.generation.rules import rules_for
 from tether.summarization.generation.sampling import greedy
-from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.seq2seq import Seq2Seq
-from tether.summarization.unknowns import final_text
+from tether.summarization.model.policy import Policy
+from tether.summarization.settings import GREEDY, DecodeSettings
 
 # Enough rows to keep matrix products efficient; few enough documents to bound their keys.
 MAX_ROWS = 192
@@ -30,50 +28,41 @@ class Output:
     text: str
     finished: bool
     problem: str = ""
-
-
-def encode(model: Seq2Seq, queries: Sequence[Query]) -> Prompts:
-    """Return a row for each query."""
-    sources = [query.source for query in queries]
-    return model.encoder.prompts(sources, [query.request for query in queries])
+    tokens: Sequence[int] = field(default=(), compare=False, repr=False)
 
 
 def read_outputs(
-    model: Seq2Seq, queries: Sequence[Query], summaries: Sequence[Sequence[int]]
+    model: Policy, queries: Sequence[Query], summaries: Sequence[Sequence[int]]
 ) -> list[Output]:
     """Turn the ids that were generated for each query into text."""
     return [
-        Output(final_text(model.tokenizer, ids, query.document), model.end_token in ids[-1:])
+        Output(model.text(query, ids), model.end_token in ids[-1:], tokens=ids)
         for query, ids in zip(queries, summaries, strict=True)
     ]
 
 
 def write_summaries(
-    model: Seq2Seq,
-    queries: Sequence[Query],
-    max_tokens: int,
-    beam_size: int = 1,
-    length_penalty: float = 1.0,
+    model: Policy, queries: Sequence[Query], max_tokens: int, settings: DecodeSettings = GREEDY
 ) -> list[Output]:
-    """Answer each query, unaided, in the order given. A beam of 1 is greedy."""
-    rules = advised_rules(model)
+    """Answer each query, without enforcing its request, in the order given."""
+    rules = rules_for(model, settings)
 
     def search(batch: list[Query]) -> list[Output]:
-        prompts = encode(model, batch)
-        if beam_size == 1:
+        prompts = model.prompts(batch)
+        if settings.beam_size == 1:
             return read_outputs(model, batch, greedy(model, prompts, max_tokens, rules))
-        found = beam_search(model, prompts, max_tokens, beam_size, length_penalty, rules)
-        return read_outputs(model, batch, found)
+        return read_outputs(model, batch, beam_search(model, prompts, max_tokens, settings, rules))
 
-    # A model without controls never sees the request.
-    return in_batches(
-        model, queries, beam_size, search, lambda q: model.controls and str(q.request)
-    )
+    def key(query: Query) -> Hashable:
+        # A model without controls never sees the request.
+        return model.controls and str(query.request)
+
+    return in_batches(model, queries, settings.beam_size, search, key)
 
 
 @torch.no_grad()
 def in_batches(
-    model: Seq2Seq,
+    model: Policy,
     queries: Sequence[QueryType],
     rows_each: int,
     search: Callable[[list[QueryType]], list[Output]],
@@ -81,13 +70,13 @@ def in_batches(
 ) -> list[Output]:
     """Search once for each distinct document and `key`, and answer in the order given."""
     model.eval()
-    keys = [(query.document, key(query)) for query in queries]
+    keys = [(query.document, query.source.tobytes(), key(query)) for query in queries]
     distinct = dict(zip(keys, queries, strict=True))
     names, work = list(distinct), list(distinct.values())
     outputs = {}
     with tqdm(total=len(work), desc="decode", unit="summary", leave=False, disable=None) as bar:
         for batch in _batches(work, max(1, MAX_ROWS // rows_each)):
-            with autocast(model.device):
+            with model.autocast():
                 found = search([work[index] for index in batch])
             outputs.update({names[index]: o for index, o in zip(batch, found, strict=True)})
             bar.update(len(batch))

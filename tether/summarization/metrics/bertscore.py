@@ -5,21 +5,24 @@ and idf is off: fitted on a few references, it gives NaN.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
 import torch
 from bert_score.utils import get_bert_embedding, greedy_cos_idf, model2layers
+from cachetools import LRUCache
 from torch import Tensor
 from tqdm import tqdm
-from transformers import AutoModel, AutoTokenizer, logging
+from transformers import AutoModel, AutoTokenizer
 
 from tether.errors import TetherError
+from tether.summarization.experts.loading import without_load_report
 from tether.summarization.metrics.baselines import find_baseline
+from tether.summarization.model.linear import speed_up_linear_layers
 
 MAX_TOKENS = 512
+MAX_CACHE_BYTES = 2**29  # For the embeddings of references.
 _TEXTS_PER_BATCH = 32
 _CANDIDATES_AT_ONCE = 1024  # Bounds the embeddings that are held.
 
@@ -39,15 +42,18 @@ class BertScore:
             self._tokenizer = AutoTokenizer.from_pretrained(
                 model, add_prefix_space=True, model_max_length=MAX_TOKENS, trust_remote_code=False
             )
-            with _without_load_report():
+            with without_load_report():
                 encoder = AutoModel.from_pretrained(
                     model, num_hidden_layers=layer, trust_remote_code=False
                 )
         except (OSError, ValueError) as error:
             raise TetherError(f"Cannot load the BERTScore model {model}: {error}") from error
+        speed_up_linear_layers(encoder)
         self._model = encoder.to(device).eval()
         self._device = device
-        self._latest: dict[str, tuple[Tensor, ...]] = {}
+        self._references: LRUCache[str, tuple[Tensor, ...]] = LRUCache(
+            MAX_CACHE_BYTES, lambda parts: parts[0].nbytes
+        )
         ignored = (self._tokenizer.cls_token_id, self._tokenizer.sep_token_id)
         self._weights = defaultdict(lambda: 1.0, dict.fromkeys(ignored, 0.0))
 
@@ -64,6 +70,8 @@ class BertScore:
         for start in range(0, len(pairs), _CANDIDATES_AT_ONCE):
             some = pairs[start : start + _CANDIDATES_AT_ONCE]
             embedded = self._embed({text for first, rest in some for text in (first, *rest)})
+            references_here = {text for _, rest in some for text in rest} & embedded.keys()
+            self._references.update({text: embedded[text] for text in sorted(references_here)})
             for candidate, alternatives in some:
                 mine = embedded.get(candidate)
                 scores.append(max(_f1(mine, embedded.get(other)) for other in alternatives))
@@ -71,32 +79,23 @@ class BertScore:
 
     def _embed(self, texts: set[str]) -> dict[str, tuple[Tensor, ...]]:
         """Return the embeddings, mask and weights of each text that is not empty."""
-        # Scoring one system after another meets the same references again.
-        embedded = {text: self._latest[text] for text in texts & self._latest.keys()}
+        embedded = {text: self._references[text] for text in texts if text in self._references}
         texts = texts - embedded.keys()
         # A fixed order gives the same batches, and so the same bits, in every run.
         lengths = {text: len(self._tokenizer.tokenize(text, verbose=False)) for text in texts}
         ordered = sorted(filter(str.strip, texts), key=lambda text: (lengths[text], text))
-        for start in tqdm(range(0, len(ordered), _TEXTS_PER_BATCH), "BERTScore", leave=False):
+        for start in tqdm(
+            range(0, len(ordered), _TEXTS_PER_BATCH), "BERTScore", leave=False, delay=5
+        ):
             batch = ordered[start : start + _TEXTS_PER_BATCH]
             parts = get_bert_embedding(
                 batch, self._model, self._tokenizer, self._weights, device=self._device
             )
             for row, (text, length) in enumerate(zip(batch, parts[1].sum(1), strict=True)):
-                embedded[text] = tuple(part[row : row + 1, :length].cpu() for part in parts)
-        self._latest = embedded
+                embedded[text] = tuple(
+                    part[row : row + 1, :length].to("cpu", copy=True) for part in parts
+                )
         return embedded
-
-
-@contextmanager
-def _without_load_report() -> Iterator[None]:
-    """Keep transformers from listing the layers that were left out on purpose."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
 
 
 def _f1(candidate: tuple[Tensor, ...] | None, reference: tuple[Tensor, ...] | None) -> float:

@@ -30,13 +30,14 @@ def rouge(
     candidates: Sequence[str],
     references: Sequence[Sequence[str]],
     variants: tuple[str, ...] = VARIANTS,
+    stem: bool = True,
 ) -> dict[str, np.ndarray]:
     """Score each candidate, on 0 to 1, by the best of its references."""
     scores = np.zeros((len(variants), len(candidates)))
     prepare = _sentence_per_line if "rougeLsum" in variants else str
     for row, (candidate, alternatives) in enumerate(zip(candidates, references, strict=True)):
         english = all(map(_reads_as_english, (candidate, *alternatives)))
-        best = _scorer(variants, english).score_multi(
+        best = _scorer(variants, english, stem).score_multi(
             [prepare(reference) for reference in alternatives], prepare(candidate)
         )
         scores[:, row] = [best[variant].fmeasure for variant in variants]
@@ -44,10 +45,10 @@ def rouge(
 
 
 class _UnicodeTokenizer:
-    def __init__(self) -> None:
+    def __init__(self, stem: bool) -> None:
         from nltk.stem import PorterStemmer  # Slow to import, and English does without.
 
-        self._stem = lru_cache(maxsize=100_000)(PorterStemmer().stem)
+        self._stem = lru_cache(maxsize=100_000)(PorterStemmer().stem) if stem else str
 
     def tokenize(self, text: str) -> list[str]:
         tokens = _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -55,9 +56,9 @@ class _UnicodeTokenizer:
 
 
 @cache
-def _scorer(variants: tuple[str, ...], english: bool) -> RougeScorer:
-    tokenizer = None if english else _UnicodeTokenizer()
-    return RougeScorer(list(variants), use_stemmer=True, tokenizer=tokenizer)
+def _scorer(variants: tuple[str, ...], english: bool, stem: bool) -> RougeScorer:
+    tokenizer = None if english else _UnicodeTokenizer(stem)
+    return RougeScorer(list(variants), use_stemmer=stem, tokenizer=tokenizer)
 
 
 def _reads_as_english(text: str) -> bool:

@@ -1,1 +1,1 @@
-"""The policy: a transformers model, its control signals and its fast paths."""
+"""Policies: each family of models as the engine and the trainers see it, and their storage."""

@@ -1,81 +1,64 @@
 """Encoding documents: each once per batch, and once per run while the encoder is frozen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from tether.summarization.controls import Request
+from tether.summarization.examples import Query
 
 MAX_CACHE_BYTES = 2**30
 
 
 @dataclass(frozen=True)
 class Prompts:
-    """Rows to write, each a request on one of a few encoded documents."""
+    """Rows to write, each a query on one of a few encoded documents."""
 
-    states: Tensor  # [documents, tokens, width]
-    mask: Tensor  # [documents, tokens]
+    states: Tensor  # [documents, places, width]
+    tokens: Tensor  # [documents, places]
+    mask: Tensor  # [documents, places]
     document_of_row: Tensor  # [rows]
-    requests: Sequence[Request]
+    queries: Sequence[Query]
 
     def __len__(self) -> int:
-        return len(self.requests)
+        return len(self.queries)
 
     def repeat(self, times: int) -> Self:
         """Repeat each row in place. The documents are not copied."""
         return replace(
             self,
             document_of_row=self.document_of_row.repeat_interleave(times),
-            requests=[request for request in self.requests for _ in range(times)],
+            queries=[query for query in self.queries for _ in range(times)],
         )
 
 
-class DocumentEncoder:
-    """Runs a model's encoder. While `frozen`, it keeps the first gigabyte of what it encodes."""
+class Encodings:
+    """While `are_kept`, holds the first gigabyte of the documents that were encoded."""
 
-    def __init__(self, encoder: nn.Module) -> None:
-        self.module = encoder
-        self.frozen = False
+    def __init__(self, are_kept: bool = False) -> None:
+        self.are_kept = are_kept
         self._cache: dict[bytes, Tensor] = {}
         self._cached_bytes = 0
 
-    def freeze(self, frozen: bool) -> None:
-        """Fix or free the encoder's weights, and so the embeddings that the decoder shares."""
-        self.module.requires_grad_(not frozen)
-        self.frozen = frozen
-        self._cache, self._cached_bytes = {}, 0
-
-    def prompts(self, sources: Sequence[np.ndarray], requests: Sequence[Request]) -> Prompts:
-        """Encode the distinct documents among `sources`."""
-        keys = [source.tobytes() for source in sources]
-        distinct = dict(zip(keys, sources, strict=True))
+    def prompts(
+        self, queries: Sequence[Query], encode: Callable[[list[np.ndarray]], list[Tensor]]
+    ) -> Prompts:
+        """Encode the distinct documents among `queries`."""
+        keys = [query.source.tobytes() for query in queries]
+        distinct = {key: query.source for key, query in zip(keys, queries, strict=True)}
         missing = {key: source for key, source in distinct.items() if key not in self._cache}
-        fresh = dict(zip(missing, self._encode(list(missing.values())), strict=True))
-        if self.frozen:
+        fresh = dict(zip(missing, encode(list(missing.values())), strict=True))
+        if self.are_kept:
             self._remember(fresh)
-        states, mask = _pad([fresh[key] if key in fresh else self._cache[key] for key in distinct])
+        states, mask = pad([fresh[key] if key in fresh else self._cache[key] for key in distinct])
+        tokens, _ = pad([torch.tensor(source).long() for source in distinct.values()])
         place = {key: index for index, key in enumerate(distinct)}
         document_of_row = torch.tensor([place[key] for key in keys], device=states.device)
-        return Prompts(states, mask, document_of_row, requests)
-
-    def _encode(self, sources: list[np.ndarray]) -> list[Tensor]:
-        device = next(self.module.parameters()).device
-        if self.frozen:
-            self.module.eval()
-        # One document fills a CPU, and needs no padding. A GPU wants them all at once.
-        size = 1 if device.type == "cpu" else max(1, len(sources))
-        encoded: list[Tensor] = []
-        for start in range(0, len(sources), size):
-            batch = sources[start : start + size]
-            tokens, mask = _pad([torch.tensor(source, device=device) for source in batch])
-            states = self.module(input_ids=tokens, attention_mask=mask).last_hidden_state
-            encoded += [row[: len(source)] for row, source in zip(states, batch, strict=True)]
-        return encoded
+        return Prompts(states, tokens.to(states.device), mask, document_of_row, queries)
 
     def _remember(self, encoded: dict[bytes, Tensor]) -> None:
         for key, states in encoded.items():
@@ -84,7 +67,7 @@ class DocumentEncoder:
                 self._cached_bytes += states.nbytes
 
 
-def _pad(sequences: list[Tensor]) -> tuple[Tensor, Tensor]:
+def pad(sequences: list[Tensor]) -> tuple[Tensor, Tensor]:
     """Pad on the right, and return the mask of real places too."""
     padded = pad_sequence(sequences, batch_first=True)
     lengths = torch.tensor([len(sequence) for sequence in sequences], device=padded.device)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from tether.errors import TetherError, explain
 from tether.summarization.controls import Controls
-from tether.summarization.settings import WindowSettings
+from tether.summarization.settings import PointerSettings, WindowSettings
 
 FORMAT_VERSION = 1
 MANIFEST = "tether.json"
@@ -20,6 +20,7 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     windows: WindowSettings = WindowSettings()
     controls: Controls | None
+    pointer: PointerSettings | None = None
 
     @classmethod
     def load(cls, path: Path) -> Self:

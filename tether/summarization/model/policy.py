@@ -1,107 +1,149 @@
-"""The policy: a transformers T5 whose decoder also reads the signals of a request."""
+"""The policy: any model that gives the distribution of a summary's next token.
 
+A family of models says how it encodes documents, scores whole summaries and takes one step.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import reduce
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
-from transformers import Cache, PreTrainedTokenizerBase
+from transformers import GenerationConfig, PreTrainedTokenizerBase
 
+from tether.runtime import autocast
 from tether.summarization.controls import Controls
-from tether.summarization.model.attention import Groups, Layout
-from tether.summarization.model.encoder import Prompts
-from tether.summarization.model.seq2seq import Seq2Seq
-from tether.summarization.model.signals import Signal, build_signals
+from tether.summarization.examples import Example, Query
+from tether.summarization.model.encoder import Encodings, Prompts, pad
+from tether.summarization.model.linear import speed_up_linear_layers
+from tether.summarization.model.predictions import Predictions
+from tether.summarization.model.vocabulary import Vocabulary
+from tether.summarization.settings import WindowSettings
+from tether.summarization.signals.panel import Panel
+from tether.summarization.signals.signal import Push
+from tether.summarization.slots import codec_for
+from tether.summarization.windows import Windows
 
 Sequences = Sequence[Sequence[int]]
 
-SIGNAL_GAIN = 0.3
+
+class Stepper(ABC):
+    """What a model remembers of the rows that it is writing."""
+
+    @abstractmethod
+    def step(self, tokens: Tensor, offsets: Tensor | None) -> Predictions:
+        """Read one more token per row, with the signals' vectors, and predict the next."""
+
+    @abstractmethod
+    def select(self, rows: Tensor) -> None:
+        """Go on with only these rows, which may repeat."""
 
 
-class Policy(Seq2Seq):
-    """Gives the distribution of a summary's next token, for generation and for training."""
+class Policy(nn.Module, ABC):
+    """A model with its tokenizer, windows and signals. It takes over the model it is given."""
+
+    end_token: int
+    # The default learning rates are T5's, whose weights are large.
+    rate_share = 0.1
+    # On a CPU, one document fills a transformer and needs no padding.
+    encodes_singly = True
 
     def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase) -> None:
-        super().__init__(model, tokenizer)
-        self.signals = nn.ModuleDict()
+        super().__init__()
+        self.model = model
+        self.tokenizer = tokenizer
+        self.codec = codec_for(tokenizer.backend_tokenizer)
+        self.windows = WindowSettings()
+        self.precision = "auto"
+        self.controls: Controls | None = None
+        self.signals = Panel()
+        self.encodings = Encodings()
+        # What a model's makers ask of decoding. The models that Tether trains run without.
+        self.advice = GenerationConfig()
+        speed_up_linear_layers(model)
+        self.eval()
 
     @property
-    def output_weight(self) -> Tensor:
-        """The matrix that turns hidden states into logits, [vocabulary, width]."""
-        return cast("Tensor", self.model.lm_head.weight)
+    @abstractmethod
+    def sizes(self) -> tuple[int, int]:
+        """The number of logits, and the size of the signals' vectors."""
+
+    @abstractmethod
+    def freeze(self, encoder: bool, blocks: int = 0) -> None:
+        """Fix the encoder with the embeddings, and the decoder's lowest blocks. Free the rest."""
+
+    @abstractmethod
+    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """Return what the decoder needs of each place of some padded documents."""
+
+    @abstractmethod
+    def first_inputs(self, prompts: Prompts) -> Tensor:
+        """Return the token from which each row's first one is predicted."""
+
+    @abstractmethod
+    def predict(
+        self, prompts: Prompts, inputs: Tensor, real: Tensor, offsets: Tensor | None
+    ) -> Predictions:
+        """Predict what follows each real place of padded inputs. `offsets` has those only."""
+
+    @abstractmethod
+    def stepper(self, prompts: Prompts, max_tokens: int, with_attention: bool) -> Stepper:
+        """Begin to write."""
+
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return next(self.parameters()).device
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The tables with which words are counted."""
+        return Vocabulary(self.tokenizer, self.sizes[0]).to(self.device)
+
+    def positions(self, side: str) -> list[int]:
+        """Return the limits, if any, on the tokens of the "encoder" or the "decoder"."""
+        return []
+
+    def autocast(self) -> AbstractContextManager[None]:
+        """Compute in the policy's precision."""
+        return autocast(self.device, self.precision)
 
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
         self.controls = controls
-        # One vector goes in before each block, and one after the last.
-        size = (len(self.model.decoder.block) + 1) * self.output_weight.shape[1]
-        signals = build_signals(controls, self.vocabulary, size)
-        self.signals = nn.ModuleDict(signals).to(self.device)
+        self.signals.install(controls, self.codec, self.vocabulary, self.sizes[1])
+        self.signals.to(self.device)
 
-    def start_signals(self, prompts: Prompts) -> list[Tensor]:
-        """Return each signal's state before the first token."""
-        return [signal.start(prompts.requests) for signal in self._signals()]
+    def fitter(self, **changes: Any) -> Windows:
+        """Return what turns texts into this model's ids."""
+        shows_mentions = bool(self.controls and self.controls.mentions)
+        settings = self.windows.model_copy(update=changes)
+        return Windows(self.tokenizer.backend_tokenizer, settings, shows_mentions)
 
-    def advance_signals(self, states: list[Tensor], tokens: Tensor) -> list[Tensor]:
-        """Return each signal's state after one more token."""
-        pairs = zip(self._signals(), states, strict=True)
-        return [signal.advance(state, tokens) for signal, state in pairs]
+    def prompts(self, queries: Sequence[Query]) -> Prompts:
+        """Return a row for each query."""
+        return self.encodings.prompts(queries, self._encode_each)
 
-    def decode(
-        self,
-        inputs: Tensor,
-        signal_states: list[Tensor],
-        documents: Tensor,
-        layout: Layout,
-        position_bias: Tensor,
-        cache: Cache | None = None,
-    ) -> Tensor:
-        """Return the hidden state after each packed input token, [tokens, width]."""
-        decoder = self.model.decoder
-        hidden: Tensor = decoder.dropout(decoder.embed_tokens(inputs))[:, None]
-        pairs = zip(self._signals(), signal_states, strict=True)
-        vectors = [signal(state)[:, None] for signal, state in pairs]
-        offsets = iter(reduce(torch.add, vectors).split(hidden.shape[-1], -1) if vectors else ())
-        for block in decoder.block:
-            hidden, *_ = block(
-                _steer(hidden, next(offsets, None)),
-                position_bias=position_bias,
-                encoder_hidden_states=documents,
-                encoder_decoder_position_bias=0.0,  # T5 has none, and would allocate zeros.
-                cache=cache,
-                layout=layout,
-            )
-        hidden = decoder.final_layer_norm(_steer(hidden, next(offsets, None)))
-        hidden = decoder.dropout(hidden[:, 0])
-        is_scaled = getattr(self.model.config, "scale_decoder_outputs", False)  # mT5 never is.
-        return hidden * hidden.shape[1] ** -0.5 if is_scaled else hidden
+    def text(self, query: Query, summary: Sequence[int]) -> str:
+        """Return the final text of what was written for a query."""
+        return self.codec.decode(summary, query.context)
 
-    def logits(self, hidden: Tensor) -> Tensor:
-        """Apply the output layer."""
-        return cast("Tensor", self.model.lm_head(hidden)).float()
+    def target(self, example: Example) -> list[int]:
+        """Return the tokens that supervised training teaches."""
+        return example.target.tolist()
 
-    def teacher_force(self, prompts: Prompts, summaries: Sequences) -> Tensor:
-        """Return the hidden state that predicts each token of `pack(summaries)`."""
-        shifted = [torch.tensor([self.start_token, *summary[:-1]]) for summary in summaries]
-        inputs = pad_sequence(shifted, batch_first=True).to(self.device)
-        longest = inputs.shape[1]
-        real = torch.arange(longest, device=self.device) < self.lengths(summaries)[:, None]
-
-        steps = [self.start_signals(prompts)]
-        for place in range(1, longest):
-            steps.append(self.advance_signals(steps[-1], inputs[:, place]))
-        states = [torch.stack(trail, dim=1)[real] for trail in zip(*steps, strict=True)]
-
-        row_of_token = real.nonzero()[:, 0]
-        layout = Layout(
-            documents=Groups(prompts.document_of_row[row_of_token], len(prompts.states)),
-            document_mask=prompts.mask,
-            summaries=Groups(row_of_token, len(summaries)),
-        )
-        return self.decode(inputs[real], states, prompts.states, layout, self.causal_bias(longest))
+    def teacher_force(self, prompts: Prompts, summaries: Sequences) -> Predictions:
+        """Predict each token of `pack(summaries)`."""
+        inputs, real = pad([torch.tensor([0, *summary[:-1]]) for summary in summaries])
+        inputs, real = inputs.to(self.device), real.to(self.device)
+        inputs[:, 0] = self.first_inputs(prompts)
+        push = self.signals.push(self.signals.trail(prompts.queries, inputs, real))
+        return boosted(self.predict(prompts, inputs, real, push.offsets if push else None), push)
 
     def pack(self, summaries: Sequences) -> Tensor:
         """Put the tokens of all summaries end to end."""
@@ -112,19 +154,16 @@ class Policy(Seq2Seq):
         """Count each summary's tokens."""
         return torch.tensor([len(summary) for summary in summaries], device=self.device)
 
-    def causal_bias(self, length: int) -> Tensor:
-        """Return T5's relative position bias with the future masked, [1, heads, query, key]."""
-        first_attention = self.model.decoder.block[0].layer[0].SelfAttention
-        bias: Tensor = first_attention.compute_bias(length, length)
-        future = torch.ones(length, length, dtype=torch.bool, device=self.device).triu(1)
-        return bias.masked_fill(future, -torch.inf).contiguous()
+    def _encode_each(self, sources: list[np.ndarray]) -> list[Tensor]:
+        size = 1 if self.encodes_singly and self.device.type == "cpu" else max(1, len(sources))
+        encoded: list[Tensor] = []
+        for start in range(0, len(sources), size):
+            batch = sources[start : start + size]
+            states = self.encode(*pad([torch.tensor(s, device=self.device).long() for s in batch]))
+            encoded += [row[: len(source)] for row, source in zip(states, batch, strict=True)]
+        return encoded
 
-    def _signals(self) -> list[Signal]:
-        return cast("list[Signal]", list(self.signals.values()))
 
-
-def _steer(hidden: Tensor, offset: Tensor | None) -> Tensor:
-    """Add a signal in units of the hidden state's own size, which grows 25-fold through T5."""
-    if offset is None:
-        return hidden
-    return hidden + SIGNAL_GAIN * hidden.square().mean(-1, keepdim=True).sqrt() * offset
+def boosted(predictions: Predictions, push: Push | None) -> Predictions:
+    """Add the signals' boosts."""
+    return replace(predictions, pointed=push.pointed, boosts=push.boosts) if push else predictions

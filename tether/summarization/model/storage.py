@@ -4,15 +4,18 @@ Loading runs no code from a model: Tether writes JSON and safetensors, takes no 
 reads others' pickled weights only with PyTorch's `weights_only`.
 """
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from transformers import (
     AutoConfig,
+    AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
     PreTrainedTokenizerBase,
@@ -20,11 +23,13 @@ from transformers import (
 from transformers.utils import cached_file
 
 from tether.errors import TetherError
+from tether.summarization.model.families import policy_for
 from tether.summarization.model.manifest import MANIFEST, Manifest
+from tether.summarization.model.pointer import PointerPolicy
 from tether.summarization.model.policy import Policy
-from tether.summarization.model.seq2seq import T5_FAMILY, Seq2Seq
-from tether.summarization.settings import MAX_DOCUMENT_TOKENS, WindowSettings
+from tether.summarization.settings import POINTER_GENERATOR, ModelSettings, PointerSettings
 
+WEIGHTS = "model.safetensors"
 SIGNALS = "signals.safetensors"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
@@ -40,55 +45,77 @@ def load_tokenizer(source: str | Path) -> PreTrainedTokenizerBase:
     return tokenizer
 
 
-def load_model(source: str | Path) -> Seq2Seq:
-    """Load a folder that Tether wrote, or any encoder-decoder model from a folder or the hub."""
+def load_policy(source: str | Path) -> Policy:
+    """Load a folder that Tether wrote, or any summarizer from a folder or the hub."""
     if not Path(source).is_dir() and (isinstance(source, Path) or not _HUB_NAME.fullmatch(source)):
         raise TetherError(f"{source} is neither a model's folder nor the name of one on the hub.")
     with _explained(source):
         file = cached_file(source, MANIFEST, _raise_exceptions_for_missing_entries=False)
-        manifest = Manifest.load(Path(file)) if file else None
-        if manifest is None and Path(source, SIGNALS).exists():
+        if not file and Path(source, SIGNALS).exists():
             raise TetherError(f"{source} has lost its {MANIFEST}. Copy the whole folder.")
-        model = _load_weights(source)
-        if manifest is None:
-            model.advice, model.windows = model.model.generation_config, _own_windows(model)
-            return model
-        model.windows = manifest.windows
+        if not file:
+            policy = _load_transformer(source)
+            policy.advice = policy.model.generation_config
+            return policy
+        manifest = Manifest.load(Path(file))
+        if manifest.pointer:
+            policy = PointerPolicy(manifest.pointer, load_tokenizer(source))
+            policy.model.load_state_dict(load_file(str(cached_file(source, WEIGHTS))))
+        else:
+            policy = _load_transformer(source)
+        policy.windows = manifest.windows
         if manifest.controls:
-            model = _trainable(model, source)
-            model.add_controls(manifest.controls)
-            model.signals.load_state_dict(load_file(str(cached_file(source, SIGNALS))))
-        return model
-
-
-def load_policy(folder: Path) -> Policy:
-    """Load what `save_policy` wrote."""
-    return _trainable(load_model(folder), folder)
+            policy.add_controls(manifest.controls)
+            policy.signals.load_state_dict(load_file(str(cached_file(source, SIGNALS))))
+        return policy
 
 
 def load_pretrained(source: str | Path) -> Policy:
     """Load a model to train, with no controls."""
     with _explained(source):
-        return _trainable(_load_weights(source), source)
+        return _load_transformer(source)
+
+
+def starting_policy(settings: ModelSettings, texts: Iterable[str]) -> Policy:
+    """Return the model that params.yaml names. Only one from scratch reads the training texts."""
+    if settings.name == POINTER_GENERATOR:
+        policy: Policy = PointerPolicy.untrained(settings.pointer or PointerSettings(), texts)
+    else:
+        policy = load_pretrained(settings.name)
+    policy.windows = windows = settings.windows(policy.windows)
+    for side, key in (("encoder", "max_document_tokens"), ("decoder", "max_summary_tokens")):
+        if getattr(windows, key) > (limit := min(policy.positions(side), default=math.inf)):
+            raise TetherError(f"model.{key}: {settings.name} has positions for only {limit}.")
+    return policy
 
 
 def save_policy(policy: Policy, folder: Path) -> None:
     """Write a folder that holds all that the policy needs."""
-    policy.model.save_pretrained(folder)
+    manifest = Manifest(windows=policy.windows, controls=policy.controls)
     policy.tokenizer.save_pretrained(folder)
+    if isinstance(policy, PointerPolicy):
+        manifest.pointer = policy.settings
+        # On a GPU, the weights of a GRU share their memory.
+        save_file({k: v.clone() for k, v in policy.model.state_dict().items()}, folder / WEIGHTS)
+    else:
+        policy.model.save_pretrained(folder)
     if policy.controls:
         save_file(policy.signals.state_dict(), folder / SIGNALS)
-    Manifest(windows=policy.windows, controls=policy.controls).save(folder)
+    manifest.save(folder)
 
 
-def _load_weights(source: str | Path) -> Seq2Seq:
+def _load_transformer(source: str | Path) -> Policy:
     config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-    if not config.is_encoder_decoder:
+    is_decoder = any(
+        name.endswith(("ForCausalLM", "LMHeadModel")) for name in config.architectures or ()
+    )
+    if not (config.is_encoder_decoder or is_decoder):
         raise TetherError(
-            f"{source} is a {config.model_type} model, which has no encoder and decoder. Use a "
-            "summarizer such as google-t5/t5-small."
+            f"{source} is a {config.model_type} model that does not write text. Use a summarizer "
+            "such as google-t5/t5-small."
         )
-    model, report = AutoModelForSeq2SeqLM.from_pretrained(
+    kind: Any = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    model, report = kind.from_pretrained(
         source,
         dtype=torch.float32,
         trust_remote_code=False,
@@ -97,30 +124,7 @@ def _load_weights(source: str | Path) -> Seq2Seq:
     )
     if missing := sorted(report["missing_keys"]):
         raise TetherError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
-    kind = Policy if config.model_type in T5_FAMILY else Seq2Seq
-    return kind(model, load_tokenizer(source))
-
-
-def _trainable(model: Seq2Seq, source: str | Path) -> Policy:
-    if not isinstance(model, Policy):
-        raise TetherError(
-            f"{source} is a {model.model.config.model_type} model. Tether trains the T5 family, "
-            "such as google-t5/t5-small, google/flan-t5-base or google/mt5-small."
-        )
-    return model
-
-
-def _own_windows(model: Seq2Seq) -> WindowSettings:
-    """Return the prefix and the windows that a model's own files state."""
-    config = model.model.config
-    task = (getattr(config, "task_specific_params", None) or {}).get("summarization", {})
-    # A tokenizer that states no limit has an astronomical one.
-    stated = [limit for limit in [model.tokenizer.model_max_length] if limit < 10**6]
-    reads = [*stated, *model.positions("encoder")] or [WindowSettings().max_document_tokens]
-    return WindowSettings(
-        prefix=task.get("prefix") or getattr(config, "prefix", None) or "",
-        max_document_tokens=min(MAX_DOCUMENT_TOKENS, *reads),
-    )
+    return policy_for(model, load_tokenizer(source))
 
 
 @contextmanager

@@ -22,7 +22,7 @@ class Vocabulary(nn.Module):
         anchored = tokenizer.backend_tokenizer.decode_batch(
             [anchor, *([*anchor, token] for token in range(size))]
         )
-        pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
+        self.pieces = pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
 
         def counts(before: str, after: str) -> Tensor:
             return torch.tensor([count_words(before + piece + after) for piece in pieces])

@@ -1,15 +1,17 @@
 """The summarization report: the verdict, then the evidence for it."""
 
+import json
+
 import numpy as np
 
 from tether.report.page import Block, Folded, Marked, Page, Plot, Section, Table
 from tether.report.plots import plot_curves
 from tether.summarization.answers import Answer, Scores
 from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE
-from tether.summarization.ranges import describe_range
+from tether.summarization.report.controls import control_sections, metrics_table
 from tether.summarization.report.lengths import lengths_section
 from tether.summarization.report.results import DELIVERED, JUDGED, Results, Run
-from tether.summarization.terms import TERMS
+from tether.summarization.requests import describe_request
 from tether.summarization.words import count_words
 
 SAMPLES = 6
@@ -29,18 +31,25 @@ METRIC_TITLES = {
 
 def build_page(results: Results) -> Page:
     """Lay the report out."""
-    parts = [_systems, lengths_section, _training, _samples, _data, _method]
-    sections = [part(results) for part in ([_constraints] if results.params.limits else []) + parts]
-    return Page("Length-controlled summarization", *_verdict(results), sections)
+    sections = [
+        *([_constraints(results)] if results.limits else []),
+        _systems(results),
+        *control_sections(results),
+        *([lengths_section(results)] if results.controls.length_bin else []),
+        *(part(results) for part in (_training, _samples, _data, _method)),
+    ]
+    return Page("Controllable summarization", *_verdict(results), sections)
 
 
 def _verdict(results: Results) -> tuple[str, bool]:
     """Judge a spec on what `tether summarize` delivers, and else the model unaided."""
-    spec, limits, total = results.params.spec, results.params.limits, len(results.records)
+    spec, limits, total = results.params.spec, results.limits, len(results.records)
 
     def on_limits(run: Run) -> tuple[str, bool]:
-        if missed := [term for term in limits if not results.reached(run, term).good]:
+        if missed := [limit.term for limit in limits if results.misses(run, limit)]:
             return f"does not meet its limit on {', '.join(missed)}", False
+        if unknown := [limit.term for limit in limits if results.mean(run, limit.term) is None]:
+            return f"misses no limit, but has no test value of {', '.join(unknown)}", True
         return "meets every limit" if limits else "was set no limits", True
 
     unaided, holds = on_limits(JUDGED)
@@ -49,10 +58,9 @@ def _verdict(results: Results) -> tuple[str, bool]:
     enforced, holds = on_limits(DELIVERED)
     complying = results.satisfied(DELIVERED)
     verdict = (
-        f"The spec of {describe_range(spec.words)} words is "
-        f"{'met' if complying == total else 'not met'}: {complying} of {total} test summaries "
-        f"comply under strict decoding, where the rl model {enforced}. Unaided, it writes "
-        f"{results.satisfied(JUDGED) / total:.0%} in range, and {unaided}."
+        f"The spec of {spec} is {'met' if complying == total else 'not met'}: {complying} of "
+        f"{total} test summaries comply under strict decoding, where the rl model {enforced}. "
+        f"Unaided, {results.satisfied(JUDGED) / total:.0%} comply, and it {unaided}."
     )
     return verdict, holds and complying == total
 
@@ -60,35 +68,36 @@ def _verdict(results: Results) -> tuple[str, bool]:
 def _constraints(results: Results) -> Section:
     runs = [JUDGED, ("rl", "beam"), DELIVERED, ("ml", "greedy")]
     rows: list[list[str | Marked]] = [
-        [term, TERMS[term].description, f"{limit:g}", *(results.reached(run, term) for run in runs)]
-        for term, limit in results.params.limits.items()
+        [
+            limit.term,
+            results.terms[limit.term].description,
+            str(limit),
+            *(results.reached(run, limit) for run in runs),
+        ]
+        for limit in results.limits
     ]
     headers = ["Constraint", "Meaning", "Limit", *(", ".join(run) for run in runs)]
+    n = results.params.decode.block_ngrams
+    unaided = f"beam blocks repeats of {n} tokens. greedy is" if n else "greedy and beam are"
     note = (
-        f"Means over {len(results.records)} test requests. greedy and beam are unaided: no "
-        "rule alters the logits or the text. strict enforces the range, as tether summarize does, "
-        "and counts as empty where it finds no summary. Without a spec, the verdict is on greedy."
+        f"Means over {len(results.records)} test requests. {unaided} unaided: no rule alters the "
+        "logits or the text. strict enforces the request, as tether summarize does, and counts as "
+        "empty where it finds no summary. Without a spec, the verdict is on greedy."
     )
     return Section("Constraints", [Table(headers, rows, first_number=2), note])
 
 
 def _systems(results: Results) -> Section:
-    rows = [
-        [system, decoder, *(f"{metrics[name]:.1f}" for name in METRIC_TITLES)]
-        for system, decoders in results.metrics.items()
-        for decoder, metrics in decoders.items()
-    ]
     note = (
-        "All on 0 to 100. base is the pretrained model, which never sees the request; ml has had "
-        "supervised training; rl has had constrained policy gradient after that. Each request is "
-        "scored against the references of its own record."
+        "All on 0 to 100. base is the model before training, which never sees the request; ml has "
+        "had supervised training; rl has had constrained policy gradient after that. Each request "
+        "is scored against the references of its own record."
     )
-    table = Table(["System", "Decoder", *METRIC_TITLES.values()], rows, first_number=2)
-    return Section("Systems", [table, note])
+    return Section("Systems", [metrics_table(results, METRIC_TITLES), note])
 
 
 def _training(results: Results) -> Section:
-    limits, rl = results.params.limits, results.curves["rl"]
+    limits, rl = results.limits, results.curves["rl"]
     satisfied = {"satisfied": "share of requests satisfied"}
     blocks: list[Block] = [
         Plot(
@@ -98,16 +107,15 @@ def _training(results: Results) -> Section:
         )
     ]
     if limits:
-        cost_limits = {f"cost/{term}": limit for term, limit in limits.items()}
-        costs = plot_curves(rl, {f"cost/{term}": term for term in limits}, cost_limits)
-        multipliers = plot_curves(rl, {f"multiplier/{term}": f"λ of {term}" for term in limits})
+        titles = {f"cost/{limit.term}": limit.term for limit in limits}
+        lines = {key: [x.value for x in limits if x.term == term] for key, term in titles.items()}
+        multipliers = {f"multiplier/{limit.name}": f"λ of {limit.name}" for limit in limits}
         blocks += [
-            Plot("costs", costs, "The cost of each constraint during RL."),
+            Plot("costs", plot_curves(rl, titles, lines), "Each constrained term during RL."),
             Plot(
                 "multipliers",
-                multipliers,
-                "The multipliers. Each rises while the samples' cost is over "
-                f"{1 - results.params.rl.multipliers.margin:.0%} of its limit.",
+                plot_curves(rl, multipliers),
+                "The multipliers. Each rises until the samples keep to its limit with a margin.",
             ),
         ]
     warm_start = plot_curves(results.curves["ml"], {"loss": "ML loss per token", **satisfied})
@@ -120,11 +128,14 @@ def _samples(results: Results) -> Section:
     blocks: list[Block] = ["Picked evenly from short references to long ones."]
     for group in np.array_split(by_length, min(SAMPLES, len(records))):
         row = group[len(group) // 2]
-        asked = describe_range(results.answers[JUDGED][row].request["words"])
+        asked = describe_request(results.answers[JUDGED][row].request)
         cells = [_sample(results.answers[run][row], results.scores[run][row]) for run in runs]
         blocks += [
-            Folded(f"{asked} words requested of {records[row].id}", records[row].document),
-            Table(["Reference", *map(", ".join, runs)], [[records[row].summaries[0], *cells]]),
+            Folded(f"Asked of {records[row].id}: {asked}", records[row].document),
+            Table(
+                ["Reference", *map(", ".join, runs)],
+                [[results.answers[JUDGED][row].references[0], *cells]],
+            ),
         ]
     return Section("Samples", blocks)
 
@@ -166,5 +177,7 @@ def _method(results: Results) -> Section:
     signature = [
         [name, str(value).replace("|", " | ")] for name, value in results.signature.items()
     ]
-    settings = Folded("Settings", results.params.model_dump_json(indent=2))
+    settings = Folded(
+        "Settings", json.dumps(results.params.in_full(), indent=2, ensure_ascii=False)
+    )
     return Section("Method", [Table(["Signature", ""], signature), settings])

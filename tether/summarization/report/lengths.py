@@ -1,6 +1,7 @@
 """The plot of requested against written length."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -13,33 +14,50 @@ from tether.summarization.report.results import DELIVERED, JUDGED, Results, Run
 def lengths_section(results: Results) -> Section:
     """Show each system unaided, and then the delivered one with the range enforced."""
     runs, spec = [*results.greedy_runs, DELIVERED], results.params.spec
-    if spec:
+    bins, caption = results.controls.length_bin, "Each mark is one test request."
+    if spec and spec.words:
         figure = _against_spec(results, runs, spec.words)
         caption = "How many test summaries have each length."
+    elif bins and not bins.is_exact:
+        figure = _by_bin(results, runs, bins.ranges)
     else:
-        figure, caption = _by_bin(results, runs), "Each mark is one test request."
+        figure = _by_length(results, runs)
     add_legend(figure)
     return Section("Requested against written length", [Plot("lengths", figure, caption)])
 
 
-def _by_bin(results: Results, runs: list[Run]) -> Figure:
-    ranges = results.controls.length_bin.ranges
+def _by_bin(results: Results, runs: list[Run], ranges: list[WordRange]) -> Figure:
     asked = np.array([ranges.index(tuple(a.request["words"])) for a in results.answers[JUDGED]])
     longest = _longest(results, runs, ranges[-1][0])
     lows = np.array([low for low, _ in ranges]) - 0.5
     heights = np.diff([*lows, longest])
     across = asked + np.random.default_rng(0).uniform(-0.35, 0.35, len(asked))
+    figure, axes = _scatter(results, runs, across, longest)
+    for panel in axes:
+        panel.bar(range(len(ranges)), heights, 0.9, lows, color=GREEN, alpha=0.2, label="requested")
+        panel.set_xticks(range(len(ranges)), map(describe_range, ranges), rotation=90)
+    return figure
 
+
+def _by_length(results: Results, runs: list[Run]) -> Figure:
+    asked = np.array([answer.request["words"][0] for answer in results.answers[JUDGED]])
+    figure, axes = _scatter(results, runs, asked, _longest(results, runs, asked.max()))
+    for panel in axes:
+        panel.axline((asked.min(), asked.min()), slope=1, color=GREEN, alpha=0.3, label="requested")
+    return figure
+
+
+def _scatter(
+    results: Results, runs: list[Run], across: np.ndarray, longest: int
+) -> tuple[Figure, list[Axes]]:
     figure, axes = panels(len(runs), height=4.2, sharey=True)
     for panel, run in zip(axes, runs, strict=True):
         written, hit = _written(results, run)
-        panel.bar(range(len(ranges)), heights, 0.9, lows, color=GREEN, alpha=0.2, label="requested")
         panel.scatter(across[hit], written[hit], 4, BLUE, label="in range")
         panel.scatter(across[~hit], written[~hit], 12, ORANGE, marker="x", lw=0.8, label="missed")
-        panel.set_xticks(range(len(ranges)), map(describe_range, ranges), rotation=90)
         panel.set(title=_title(run, hit), xlabel="words requested")
     axes[0].set(ylabel="words written", ylim=(0, longest))
-    return figure
+    return figure, axes
 
 
 def _against_spec(results: Results, runs: list[Run], words: WordRange) -> Figure:
@@ -64,7 +82,9 @@ def _longest(results: Results, runs: list[Run], at_least: int) -> int:
 
 def _written(results: Results, run: Run) -> tuple[np.ndarray, np.ndarray]:
     rows = results.scores[run]
-    return np.array([r.words for r in rows]), np.array([r.metrics["satisfied"] == 1 for r in rows])
+    return np.array([r.words for r in rows]), np.array(
+        [r.metrics["in_length_bin"] == 1 for r in rows]
+    )
 
 
 def _title(run: Run, hit: np.ndarray) -> str:

@@ -1,1 +1,1 @@
-"""The supervised and the constrained task, for the shared training loop."""
+"""The tasks of summarization, for the shared training loop."""

@@ -10,81 +10,91 @@ Dropout is off throughout, so the tokens are scored by the very distribution tha
 import logging
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
 
 from tether.rl.loop import Loss
 from tether.rl.multipliers import Lagrangian
-from tether.rl.objectives import entropy, kl_divergence, leave_one_out, policy_gradient
-from tether.runtime import autocast
+from tether.rl.objectives import chosen, clipped_policy_gradient, entropy, kl_divergence
+from tether.rl.validation import Validation
 from tether.summarization.examples import Example
 from tether.summarization.generation.sampling import greedy, sample
-from tether.summarization.generation.writing import encode, read_outputs
-from tether.summarization.model.chunked import chunked_loss
+from tether.summarization.generation.writing import Output, read_outputs
 from tether.summarization.model.encoder import Prompts
 from tether.summarization.model.policy import Policy, Sequences
 from tether.summarization.settings import RLSettings
-from tether.summarization.terms import TERMS
+from tether.summarization.terms.term import Attempt
 from tether.summarization.training.credit import Credit
-from tether.summarization.training.judge import Judge, attempts_of
-from tether.summarization.training.task import SummarizationTask
+from tether.summarization.training.estimators import estimate
+from tether.summarization.training.judge import Judge
+from tether.summarization.training.task import Lessons, SummarizationTask
 
 logger = logging.getLogger(__name__)
 
+_SUMMARIES_AT_ONCE = 32
 
-class ConstrainedTask(SummarizationTask[RLSettings]):
-    """Maximises the reward while each constrained term stays at or under its limit."""
+
+@dataclass
+class Rollout:
+    """A batch of requests, and what its first pass draws and finds, for any later passes."""
+
+    examples: list[Example]
+    summaries: Sequences = ()
+    advantages: Tensor = field(default_factory=Tensor)
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    log_probs: dict[int, Tensor] = field(default_factory=dict)  # By the start of each chunk.
+
+
+class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
+    """Maximises the reward while each constrained term keeps to its limits."""
 
     name = "rl"
 
-    def __init__(
-        self,
-        policy: Policy,
-        train: Sequence[Example],
-        validation: Sequence[Example],
-        settings: RLSettings,
-        max_tokens: int,
-        seed: int,
-    ) -> None:
-        super().__init__(policy, train, validation, settings, max_tokens, seed)
+    def __init__(self, policy: Policy, lessons: Lessons, settings: RLSettings) -> None:
+        super().__init__(policy, lessons, settings)
         self.lagrangian = Lagrangian(settings.constraints, settings.multipliers)
-        self.anchor = _snapshot(policy) if settings.kl_weight else None
+        self._needs_drift = any(
+            map(lessons.terms.needs_policy, (*settings.reward, *settings.constraints))
+        )
+        self.anchor = _snapshot(policy) if settings.kl_weight or self._needs_drift else None
 
     @property
     def judge(self) -> Judge:
         """The user's reward and limits."""
-        return Judge(self.controls, self.settings.reward, self.settings.constraints)
-
-    def loss(self, batch: list[Example]) -> Loss:
-        """Sample without gradients, then score the samples in one teacher-forced pass."""
         settings = self.settings
-        self.policy.eval()
-        with autocast(self.policy.device):
-            prompts = encode(self.policy, batch)
-            rows = prompts.repeat(settings.samples)
-            summaries = sample(self.policy, rows, self.max_tokens, settings.temperature)
-            needs_greedy = settings.baseline == "greedy"
-            greedy_summaries = greedy(self.policy, prompts, self.max_tokens) if needs_greedy else ()
-            advantages, metrics = self.advantages(batch, summaries, greedy_summaries)
-            loss = self.sample_loss(batch, prompts, summaries, advantages)
-            total = loss.total
-            if settings.ml_weight:
-                likelihood, tokens = self.reference_loss(prompts, batch)
-                # Both parts are means per token, each over its own tokens.
-                total = torch.lerp(total, likelihood * loss.count / tokens, settings.ml_weight)
-        return Loss(total, loss.count, {**metrics, **loss.metrics})
+        return Judge(self.lessons.terms, self.controls, settings.reward, settings.constraints)
 
-    def sample_loss(
-        self, batch: list[Example], prompts: Prompts, summaries: Sequences, advantages: Tensor
-    ) -> Loss:
-        """Return the policy-gradient loss of given samples, with the KL and entropy terms."""
-        policy, anchor, settings = self.policy, self.anchor, self.settings
-        tokens = policy.pack(summaries)
-        hidden = policy.teacher_force(prompts.repeat(settings.samples), summaries)
-        if anchor:
-            anchor_prompts = prompts if policy.encoder.frozen else encode(anchor, batch)
-            anchor_hidden = anchor.teacher_force(anchor_prompts.repeat(settings.samples), summaries)
+    def batch(self, number: int) -> Rollout:
+        """Return the next requests."""
+        return Rollout(self.examples(number))
+
+    def loss(self, batch: Rollout) -> Loss:
+        """Sample without gradients, then score the samples in one teacher-forced pass."""
+        policy, weight = self.policy.eval(), self.settings.ml_weight
+        with policy.autocast():
+            prompts = policy.prompts(batch.examples)
+        if not batch.summaries:
+            self._draw(batch, prompts)
+        with policy.autocast():
+            loss = self.sample_loss(batch, prompts)
+            if not weight:
+                return loss
+            likelihood, tokens = self.reference_loss(prompts, batch.examples)
+        # Both parts are means per token, each over its own tokens.
+        return replace(loss, total=torch.lerp(loss.total, likelihood * loss.count / tokens, weight))
+
+    def sample_loss(self, batch: Rollout, prompts: Prompts) -> Loss:
+        """Return the policy-gradient loss of a batch's samples, with the KL and entropy terms."""
+        policy, settings = self.policy, self.settings
+        tokens, anchored = policy.pack(batch.summaries), None
+        predictions = policy.teacher_force(prompts.repeat(settings.samples), batch.summaries)
+        if settings.kl_weight and (anchor := self.anchor):
+            with torch.no_grad():
+                seen = prompts if policy.encodings.are_kept else anchor.prompts(batch.examples)
+                anchored = anchor.teacher_force(seen.repeat(settings.samples), batch.summaries)
+            anchored = anchored.at(settings.temperature)
         sums: dict[str, Tensor] = {}
 
         def tally(name: str, values: Tensor) -> Tensor:
@@ -93,59 +103,98 @@ class ConstrainedTask(SummarizationTask[RLSettings]):
 
         def loss_of(logits: Tensor, chunk: slice) -> Tensor:
             log_probs = logits.log_softmax(-1)
-            losses = policy_gradient(log_probs, tokens[chunk], advantages[chunk])
-            if anchor:
+            now = chosen(log_probs, tokens[chunk])
+            # In the first pass this is 0, and the gradient is the plain policy gradient.
+            moved = now - batch.log_probs.setdefault(chunk.start, now.detach())
+            losses = clipped_policy_gradient(moved, batch.advantages[chunk], settings.clip_range)
+            if settings.passes > 1:
+                tally("clipped", moved.expm1().abs() > settings.clip_range)
+            if anchored:
                 with torch.no_grad():
-                    anchored = anchor.logits(anchor_hidden[chunk] / settings.temperature)
-                divergence = kl_divergence(log_probs, anchored.log_softmax(-1))
-                losses = losses + settings.kl_weight * tally("kl", divergence)
+                    before = anchored.logits(chunk).log_softmax(-1)
+                losses = losses + settings.kl_weight * tally("kl", kl_divergence(log_probs, before))
             if settings.entropy_weight:
                 losses = losses - settings.entropy_weight * tally("entropy", entropy(log_probs))
             return losses.sum()
 
-        total = chunked_loss(hidden / settings.temperature, policy.output_weight, loss_of)
+        total = predictions.at(settings.temperature).total(loss_of)
         means = {name: value.item() / len(tokens) for name, value in sums.items()}
-        return Loss(total, len(tokens), means)
+        return Loss(total, len(tokens), {**batch.metrics, **means})
 
     def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
         """Move the multipliers, on the same samples as the policy."""
         if metrics["unfinished"] == 1:
             logger.warning(
                 "No sample ended within %d tokens. Raise model.max_summary_tokens or ml.steps.",
-                self.max_tokens,
+                self.lessons.max_tokens,
             )
         return self.lagrangian.update(metrics)
+
+    def attempts(self, examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
+        """Add each output's drift from the warm start, if a term asks for it."""
+        attempts = super().attempts(examples, outputs)
+        if not (self._needs_drift and self.anchor):
+            return attempts
+        summaries = [output.tokens for output in outputs]
+        now, before = (_likelihoods(p, examples, summaries) for p in (self.policy, self.anchor))
+        return [replace(a, drift=x - y) for a, x, y in zip(attempts, now, before, strict=True)]
 
     def advantages(
         self, batch: list[Example], summaries: Sequences, greedy_summaries: Sequences = ()
     ) -> tuple[Tensor, dict[str, float]]:
         """Return how much better than its baseline each packed token fared, and the mean terms."""
-        scores, metrics = self._scores(batch, summaries)
-        metrics["no_spread"] = (scores == scores[:, :1]).flatten(1).all(1).float().mean().item()
-        if self.settings.baseline == "leave_one_out":
-            scores = leave_one_out(scores, dim=1)
-        elif self.settings.baseline == "greedy":
-            scores = scores - self._scores(batch, greedy_summaries)[0]
-        real = torch.arange(self.max_tokens) < self.policy.lengths(summaries).cpu()[:, None]
-        return scores.flatten(0, 1)[real].float().to(self.policy.device), metrics
+        judged, credit = self._judged(batch, summaries)
+        self.lagrangian.observe(judged.known_costs)
+        scores = self._scores(judged, credit).unflatten(0, (len(batch), -1))
+        no_spread = (scores == scores[:, :1]).flatten(1).all(1).float().mean().item()
+        baseline = None
+        if greedy_summaries:
+            baseline = self._scores(*self._judged(batch, greedy_summaries))[:, None]
+        found = estimate(self.settings.baseline, scores, baseline).flatten(0, 1)
+        real = torch.arange(found.shape[1]) < self.policy.lengths(summaries).cpu()[:, None]
+        return found[real].float().to(self.policy.device), judged.metrics | {"no_spread": no_spread}
 
-    def _scores(
-        self, batch: list[Example], summaries: Sequences
-    ) -> tuple[Tensor, dict[str, float]]:
-        """Return the Lagrangian still to come, [examples, summaries of each, max_tokens]."""
+    def _draw(self, batch: Rollout, prompts: Prompts) -> None:
+        policy, settings, cap = self.policy, self.settings, self.lessons.max_tokens
+        with policy.autocast():
+            rows = prompts.repeat(settings.samples)
+            batch.summaries = sample(policy, rows, cap, settings.temperature)
+            best = greedy(policy, prompts, cap) if settings.baseline == "greedy" else ()
+        batch.advantages, batch.metrics = self.advantages(batch.examples, batch.summaries, best)
+
+    def _judged(self, batch: list[Example], summaries: Sequences) -> tuple[Validation, Credit]:
         examples = [example for example in batch for _ in range(len(summaries) // len(batch))]
-        attempts = attempts_of(examples, read_outputs(self.policy, examples, summaries))
-        judged = self.judge(attempts)
-        credit = Credit(self.policy.tokenizer, attempts, summaries, self.max_tokens)
-        by_word = self.settings.credit == "words"
+        attempts = self.attempts(examples, read_outputs(self.policy, examples, summaries))
+        credit = Credit(self.policy.codec, attempts, summaries, self.lessons.max_tokens)
+        return self.judge(attempts), credit
+
+    def _scores(self, judged: Validation, credit: Credit) -> Tensor:
+        """Return the Lagrangian still to come, [summaries, max_tokens]."""
+        settings, terms = self.settings, self.lessons.terms
         costs = {
             name: credit.to_come(
-                values, TERMS[name].blame if by_word else None, self.settings.discount
+                values, terms.blame(name) if settings.credit == "words" else None, settings.discount
             )
             for name, values in judged.costs.items()
         }
-        rewards = torch.from_numpy(judged.rewards)[:, None].expand(-1, self.max_tokens)
-        return self.lagrangian.score(rewards, costs).unflatten(0, (len(batch), -1)), judged.metrics
+        rewards = torch.from_numpy(judged.rewards)[:, None].expand(-1, credit.max_tokens)
+        return self.lagrangian.score(rewards, costs)
+
+
+@torch.no_grad()
+def _likelihoods(policy: Policy, examples: Sequence[Example], summaries: Sequences) -> list[float]:
+    """Return each summary's log-probability per token."""
+    means: list[float] = []
+    for start in range(0, len(examples), _SUMMARIES_AT_ONCE):
+        some = slice(start, start + _SUMMARIES_AT_ONCE)
+        with policy.autocast():
+            found = policy.teacher_force(policy.prompts(examples[some]), summaries[some])
+            tokens = policy.pack(summaries[some])
+            parts = [chosen(found.logits(c).log_softmax(-1), tokens[c]) for c in found.chunks()]
+        means += [
+            row.mean().item() for row in torch.cat(parts).split(list(map(len, summaries[some])))
+        ]
+    return means
 
 
 def _snapshot(policy: Policy) -> Policy:

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase
 
 from tether.rl.objectives import discounted_returns
-from tether.summarization.terms import Attempt, Blame
-from tether.summarization.tokens import detokenize
+from tether.summarization.codec import Codec
+from tether.summarization.terms.term import Attempt, Blame
 from tether.summarization.words import count_words
 
 
@@ -23,7 +22,7 @@ from tether.summarization.words import count_words
 class Credit:
     """Attempts, with the ids that they were written in."""
 
-    tokenizer: PreTrainedTokenizerBase
+    codec: Codec
     attempts: Sequence[Attempt]
     summaries: Sequence[Sequence[int]]
     max_tokens: int
@@ -33,21 +32,21 @@ class Credit:
 
         Without `blame`, every token is charged in full.
         """
+        values = np.nan_to_num(values)  # A cost that does not apply favours no sample.
         if blame is None:
             return torch.from_numpy(values)[:, None].expand(-1, self.max_tokens)
         charges = np.zeros((len(values), self.max_tokens))
         for row in np.flatnonzero(values).tolist():
-            blamed = blame(self.attempts[row])
+            blamed = blame(self.attempts[row]) or [self.max_tokens]
             for word in blamed:
-                charges[row, self._first_token(self.summaries[row], word)] += values[row] / len(
-                    blamed
-                )
+                charges[row, self._first_token(row, word)] += values[row] / len(blamed)
         return discounted_returns(torch.from_numpy(charges), discount)
 
-    def _first_token(self, tokens: Sequence[int], word: int) -> int:
+    def _first_token(self, row: int, word: int) -> int:
         """Return the place at which a word begins or, if it never came, the last place."""
+        tokens, context = self.summaries[row], self.attempts[row].context
 
         def words_begun(place: int) -> int:
-            return count_words(detokenize(self.tokenizer, [tokens[: place + 1]])[0])
+            return count_words(self.codec.decode(tokens[: place + 1], context))
 
         return bisect_right(range(len(tokens) - 1), word, key=words_begun)

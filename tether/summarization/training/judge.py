@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tether.rl.limits import Constraints
 from tether.rl.validation import Validation
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example
 from tether.summarization.generation.writing import Output
-from tether.summarization.terms import Attempt, measure
+from tether.summarization.terms.lookup import Terms
+from tether.summarization.terms.term import Attempt
 
 
 def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
@@ -24,20 +26,20 @@ def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[
 class Judge:
     """Holds the weighted terms of a reward, and the limited terms that are costs."""
 
+    terms: Terms
     controls: Controls
     reward: Mapping[str, float]
-    limits: Mapping[str, float]
+    limits: Constraints
 
     def __call__(self, attempts: Sequence[Attempt]) -> Validation:
-        """Measure each attempt."""
-        values = measure([*self.reward, *self.limits], attempts, self.controls)
-        satisfied = [self.controls.satisfied(a.request, a.document, a.summary) for a in attempts]
+        """Measure each attempt. A term adds nothing to a reward where it does not apply."""
+        values = self.terms.measure([*self.reward, *self.limits], attempts, self.controls)
         return Validation(
-            rewards=np.sum([weight * values[name] for name, weight in self.reward.items()], axis=0),
+            rewards=np.nansum([weight * values[name] for name, weight in self.reward.items()], 0),
             costs={name: values[name] for name in self.limits},
             limits=self.limits,
             extras={
-                "satisfied": float(np.mean(satisfied)),
+                "satisfied": float(self.terms.satisfied(attempts, self.controls).mean()),
                 "unfinished": float(np.mean([not attempt.finished for attempt in attempts])),
             },
         )

@@ -1,0 +1,26 @@
+"""Train the classifier behind the term `corruption_classifier`, if anything uses that."""
+
+from stages import paths
+from stages.runner import run
+from stages.sections import sections_of
+from tether.summarization.corpus import read_split
+from tether.summarization.settings import Params
+
+
+def main(params: Params) -> None:
+    """Write a model's folder, or else a note."""
+    paths.CORRUPTION.mkdir()
+    if not sections_of(params)["corruption"].settings:
+        (paths.CORRUPTION / "unused").write_text("No term needs this classifier.\n")
+        return
+    from tether.summarization.training.corruption import train_classifier  # It imports torch.
+
+    train, validation = (
+        [summary for record in read_split(paths.CORPUS, split) for summary in record.summaries]
+        for split in ("train", "validation")
+    )
+    train_classifier(train, validation, params.corruption, paths.CORRUPTION)
+
+
+if __name__ == "__main__":
+    run(main)

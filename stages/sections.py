@@ -1,0 +1,55 @@
+"""What stages depend on beyond the keys of params.yaml that DVC can watch.
+
+DVC refuses a stage whose `params` are missing, and cannot know which files a `module:function`
+lives in. So each section here becomes a folder, with its settings and a link to each such file.
+"""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tether import plugins
+from tether.summarization.settings import CORRUPTION_MODEL, Params
+from tether.summarization.terms.lookup import terms_of
+
+
+@dataclass(frozen=True)
+class Section:
+    """Some settings, and the user's files that they name."""
+
+    settings: Any
+    files: list[Path] = field(default_factory=list)
+
+    def write(self, folder: Path) -> None:
+        """Make the folder. An edit to a linked file shows in it at once."""
+        folder.mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(self.settings, sort_keys=True) + "\n")
+        for number, file in enumerate(self.files):
+            link = folder / f"{number}-{file.name}"
+            link.symlink_to(os.path.relpath(file.resolve(), folder.resolve()))
+
+
+def sections_of(params: Params) -> dict[str, Section]:
+    """Return each section by the name of its folder, or say which term is wrong."""
+    controls, rl = params.controls, params.rl
+    terms = terms_of(controls, rl.terms)
+    terms.check(rl.reward, params.limits, controls)
+    binned = [custom.term for custom in controls.custom.values()]
+    objective = [*rl.reward, *params.limits]
+    estimator = plugins.source_files(rl.baseline) if plugins.is_plugin(rl.baseline) else []
+    models = (terms[name].options.get("model") for name in objective)
+    control = {
+        **controls.model_dump(mode="json"),
+        "terms": {name: rl.terms.get(name) for name in binned},
+    }
+    return {
+        "column": Section(params.mention_column),
+        "control": Section(control, terms.files(binned)),
+        "corruption": Section(
+            params.corruption.model_dump() if CORRUPTION_MODEL in models else None
+        ),
+        "objective": Section(None, [*terms.files(objective), *estimator]),
+        "spec": Section(params.spec and params.spec.model_dump(mode="json")),
+    }

@@ -1,0 +1,1 @@
+"""The hub models that judge text: classifiers, a finder of names, an answerer of questions."""

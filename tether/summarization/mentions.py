@@ -1,0 +1,95 @@
+"""Phrases that a summary must mention: reading them, choosing them and finding them."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import regex
+
+from tether.errors import TetherError
+from tether.summarization.words import STOP_WORDS, UNSPACED_LETTER, has_words, words
+
+MAX_MENTIONS = 32
+MAX_MENTION_CHARACTERS = 200
+MOST_KEYWORDS = 3
+
+_LETTER = rf"[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]"
+_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+_SEPARATOR = regex.compile(r"[;|\n]")
+_COMMA = regex.compile(r",(?!\d{3}\b|\s*(?i:inc|ltd|llc|jr|sr)\b)")
+
+
+def count_mentions(phrase: str, text: str) -> int:
+    """Count a phrase in a text: as whole words, in any letter case."""
+    return len(_pattern(phrase).findall(_folded(text)))
+
+
+def is_mentioned(phrase: str, text: str) -> bool:
+    """Say whether a text holds a phrase."""
+    return bool(_pattern(phrase).search(_folded(text)))
+
+
+def blank_out(phrase: str, text: str, blank: str) -> list[str]:
+    """Return a copy of the text for each mention of a phrase, with `blank` in its place."""
+    text = _plain(text)
+    found = _pattern(phrase).finditer(text)
+    return [text[: mention.start()] + blank + text[mention.end() :] for mention in found]
+
+
+def distinct(phrases: Iterable[str]) -> list[str]:
+    """Keep the first spelling of each phrase."""
+    firsts: dict[str, str] = {}
+    for phrase in phrases:
+        firsts.setdefault(_folded(phrase), phrase)
+    return list(firsts.values())
+
+
+def checked_mentions(phrases: Iterable[Any]) -> list[str]:
+    """Return distinct phrases with plain spaces, or say why they cannot be asked for."""
+    given = list(phrases)
+    for phrase in given:
+        if not isinstance(phrase, str) or not has_words(phrase):
+            raise TetherError(f"{phrase!r:.40} is not a phrase to mention.")
+        if len(phrase) > MAX_MENTION_CHARACTERS:
+            raise TetherError(
+                f"The phrase {phrase!r:.40} is over {MAX_MENTION_CHARACTERS} characters long."
+            )
+    if len(kept := distinct(" ".join(phrase.split()) for phrase in given)) > MAX_MENTIONS:
+        raise TetherError(f"{len(kept):,} phrases to mention are over the limit of {MAX_MENTIONS}.")
+    return kept
+
+
+def split_phrases(cell: str) -> list[str]:
+    """Split a typed list at its semicolons, bars or line breaks, or else at its commas."""
+    separator = _SEPARATOR if _SEPARATOR.search(cell) else _COMMA
+    return list(filter(has_words, separator.split(cell)))
+
+
+def keywords(document: str, reference: str) -> list[str]:
+    """Return a few of the longest words that both texts have, names first, as a user might."""
+    shared = [
+        word
+        for word in distinct(words(reference))
+        if word.casefold() not in STOP_WORDS
+        and len(word) <= MAX_MENTION_CHARACTERS
+        and is_mentioned(word, document)
+    ]
+    ranked = sorted(shared, key=lambda word: (word.lower() in document, -len(word)))
+    # Users name one phrase as often as several.
+    return ranked[: 1 + len(reference) % MOST_KEYWORDS]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
+
+
+@lru_cache(maxsize=256)
+def _folded(text: str) -> str:
+    return _plain(text).casefold()
+
+
+@lru_cache(maxsize=4096)
+def _pattern(phrase: str) -> regex.Pattern[str]:
+    body = r"\s+".join(map(regex.escape, _folded(phrase).split()))
+    return regex.compile(_EDGE + body + _EDGE, regex.VERSION1 | regex.IGNORECASE)

@@ -1,0 +1,70 @@
+"""All the signals of one model."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from tether.summarization.codec import Codec
+from tether.summarization.controls import Controls
+from tether.summarization.examples import Query
+from tether.summarization.model.vocabulary import Vocabulary
+from tether.summarization.signals.checklist import Checklist
+from tether.summarization.signals.gauge import Gauge
+from tether.summarization.signals.lengths import BinToken, Constant, Countdown
+from tether.summarization.signals.signal import Push, Signal
+
+
+class Panel(nn.ModuleDict):
+    """Signals by the names of their controls. Its state is a list of theirs."""
+
+    def install(self, controls: Controls, codec: Codec, words: Vocabulary, size: int) -> None:
+        """Add an untrained signal for each control."""
+        if lengths := controls.length_bin:
+            if lengths.signal == "countdown":
+                self["length_bin"] = Countdown(lengths, words, size)
+            elif lengths.signal == "constant":
+                self["length_bin"] = Constant(lengths, size)
+            else:
+                self["length_bin"] = BinToken("length_bin", lengths, size)
+        for name, bins in controls.bins.items():
+            # A custom control may be called "train" or "keys", as a method of this class is.
+            key = f"custom_{name}" if bins.term else name
+            if bins.signal == "gauge":
+                self[key] = Gauge(name, bins, controls.usual_length, codec, words, size)
+            else:
+                self[key] = BinToken(name, bins, size)
+        if controls.mentions and controls.mentions.signal == "checklist":
+            self["mention"] = Checklist(codec, size)
+
+    def start(self, queries: Sequence[Query]) -> list[Any]:
+        """Return the state before the first token."""
+        return [signal.start(queries) for signal in self._signals]
+
+    def advance(self, states: list[Any], tokens: Tensor, rows: Tensor | None) -> list[Any]:
+        """Return the state of all rows, or of some, after one more token."""
+        return [
+            signal.advance(state if rows is None else signal.select(state, rows), tokens)
+            for signal, state in zip(self._signals, states, strict=True)
+        ]
+
+    def trail(self, queries: Sequence[Query], inputs: Tensor, real: Tensor) -> list[Any]:
+        """Return the state at each real place of padded decoder inputs."""
+        return [signal.trail(queries, inputs, real) for signal in self._signals]
+
+    def push(self, states: list[Any]) -> Push | None:
+        """Add up what the signals say."""
+        pushes = [signal(state) for signal, state in zip(self._signals, states, strict=True)]
+        if not pushes:
+            return None
+        offsets = reduce(torch.add, (push.offsets for push in pushes))
+        if not (pointing := [push for push in pushes if push.pointed is not None]):
+            return Push(offsets)
+        pointed = torch.cat([push.pointed for push in pointing], dim=1)
+        return Push(offsets, pointed, torch.cat([push.boosts for push in pointing], dim=1))
+
+    @property
+    def _signals(self) -> list[Signal]:
+        return cast("list[Signal]", list(self.values()))

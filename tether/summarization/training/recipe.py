@@ -1,0 +1,45 @@
+"""One whole training of a policy: what is frozen, what is adapted, and at which rate."""
+
+import logging
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+
+from tether.rl.loop import History, Trainer, trainable
+from tether.summarization.model.lora import adapters
+from tether.summarization.model.pointer import PointerPolicy
+from tether.summarization.model.policy import Policy
+from tether.summarization.settings import SUITED_TO_THE_MODEL, LoraSettings, TrainingSettings
+from tether.summarization.training.task import Lessons, SummarizationTask
+
+logger = logging.getLogger(__name__)
+Kind = TypeVar("Kind", bound=TrainingSettings)
+
+
+def train_policy(
+    kind: type[SummarizationTask[Any, Any]],
+    policy: Policy,
+    lessons: Lessons,
+    settings: TrainingSettings,
+    lora: LoraSettings | None = None,
+    log_folder: Path | None = None,
+) -> History:
+    """Train a policy in place, and leave it with the weights that validated best."""
+    settings = _suited(settings, policy, lora)
+    policy.freeze(settings.freeze_encoder, settings.freeze_blocks)
+    torch.manual_seed(lessons.seed)  # Adapters start at random.
+    with adapters(policy, lora):
+        count = sum(parameter.numel() for parameter in trainable(policy))
+        logger.info("Training %s weights at a rate of %g.", f"{count:,}", settings.learning_rate)
+        return Trainer(kind(policy, lessons, settings), settings, lessons.seed).run(log_folder)
+
+
+def _suited(settings: Kind, policy: Policy, lora: LoraSettings | None) -> Kind:
+    """Fit the defaults that the user has left alone to the model."""
+    defaults = {
+        "learning_rate": settings.learning_rate * (1 if lora else policy.rate_share),
+        "freeze_encoder": not isinstance(policy, PointerPolicy),
+    }
+    unset = set(SUITED_TO_THE_MODEL) - settings.model_fields_set
+    return settings.model_copy(update={key: defaults[key] for key in unset})
