@@ -210,6 +210,7 @@ stages:
     deps:
       - work/sections/control
       - work/corpus
+      - work/corruption
       - stages/bins.py
       - stages/paths.py
       - tether/jsonl.py

@@ -39,10 +39,10 @@ def sections_of(params: Params) -> dict[str, Section]:
     binned = [custom.term for custom in controls.custom.values()]
     objective = [*rl.reward, *params.limits]
     estimator = plugins.source_files(rl.baseline) if plugins.is_plugin(rl.baseline) else []
-    models = (terms[name].options.get("model") for name in objective)
+    models = (terms[name].options.get("model") for name in [*objective, *binned])
     control = {
         **controls.model_dump(mode="json"),
-        "terms": {name: rl.terms.get(name) for name in binned},
+        "terms": params.control_terms,
     }
     return {
         "column": Section(params.mention_column),

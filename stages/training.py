@@ -11,7 +11,7 @@ from tether.summarization.control_settings import Spec
 from tether.summarization.controls import Controls
 from tether.summarization.examples import check_reachable
 from tether.summarization.model.storage import save_policy
-from tether.summarization.settings import Params, TrainingSettings
+from tether.summarization.settings import Params, RLSettings, TrainingSettings
 from tether.summarization.terms.lookup import terms_of
 from tether.summarization.training.recipe import train_policy
 from tether.summarization.training.task import Lessons, SummarizationTask
@@ -34,7 +34,8 @@ def train(
         STORE.examples(split, controls, policy.fitter()) for split in ("train", "validation")
     )
     check_reachable(examples, controls, cap)
-    terms = terms_of(params.controls, params.rl.terms)
+    definitions = settings.terms if isinstance(settings, RLSettings) else params.control_terms
+    terms = terms_of(params.controls, definitions)
     lessons = Lessons(examples, validation, terms, cap, params.seed)
     log_folder = paths.LOGS / kind.name / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}"
     history = train_policy(kind, policy, lessons, settings, params.model.lora, log_folder)

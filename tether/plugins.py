@@ -1,14 +1,16 @@
 """The user's own functions, named in params.yaml as `module:function`."""
 
+import ast
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
 from tether.errors import TetherError
+
+_OUR_PACKAGES = ("tether", "stages")
 
 
 def is_plugin(name: str) -> bool:
@@ -46,11 +48,26 @@ def call(name: str, function: Callable[..., Any], *arguments: Any, **options: An
 def source_files(name: str) -> list[Path]:
     """Return a function's file, and those in the project's folder that it imports."""
     load_function(name)
-    module = sys.modules[name.partition(":")[0]]
-    files = {module.__file__}
-    if Path(module.__name__.partition(".")[0]).is_dir() or Path(f"{module.__name__}.py").exists():
-        finder = ModuleFinder([str(Path.cwd())], excludes=["tether", "stages"])
-        if str(module.__file__).endswith(".py"):
-            finder.load_file(str(module.__file__))
-        files |= {getattr(found, "__file__", None) for found in finder.modules.values()}
-    return sorted({Path(os.path.relpath(file)) for file in files if file})
+    module = name.partition(":")[0]
+    files: set[Path] = set()
+    waiting = [module]
+    while waiting:
+        parts = waiting.pop().split(".")
+        stems = (Path(*parts[:end]) for end in range(1, len(parts) + 1))
+        for file in (f for stem in stems for f in (Path(f"{stem}.py"), stem / "__init__.py")):
+            if file.is_file() and file not in files and parts[0] not in _OUR_PACKAGES:
+                files.add(file)
+                waiting += _imports(file)
+    if own := sys.modules[module].__file__:
+        files.add(Path(os.path.relpath(own)))
+    return sorted(files)
+
+
+def _imports(file: Path) -> Iterator[str]:
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = file.parts[: -node.level] if node.level else ()
+            parent = [*package, *filter(None, [node.module])]
+            yield from (".".join([*parent, alias.name]) for alias in node.names)

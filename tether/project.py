@@ -89,6 +89,11 @@ def _params(preset: str, changes: Mapping[str, Mapping[str, Any]]) -> str:
                 params[name][key] = value
             else:  # Not at the end, as the blank line there belongs to the last key.
                 params[name].insert(1, key, value)
+    if "spec" in changes and "words" not in params["spec"] and not preset.startswith("paper"):
+        # Or every test request would also ask for the length of its reference.
+        params["control"] = {}
+        del params["rl"]["constraints"]["length_bin_distance"]
+        params["rl"]["constraints"] = params["rl"]["constraints"] or {}
     yaml.dump(params, changed)
     return changed.getvalue()
 

@@ -3,10 +3,10 @@ data: {path: data/cnndm, max_validation: 150, max_test: 200}
 model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 128, precision: bf16}
 control:
   entities:
-ml: {steps: 200, learning_rate: 5e-4, validate_every: 100}
+ml: {steps: 150, learning_rate: 5e-4, validate_every: 150}
 rl:
-  steps: 60
-  validate_every: 30
+  steps: 36
+  validate_every: 36
   learning_rate: 1.5e-4
   temperature: 0.6
   reward: {rouge_mean: 1.0, qa_f1: 0.2}

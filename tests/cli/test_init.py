@@ -10,6 +10,7 @@ from stages.params import load_params
 from tests.pipeline.imports import ROOT
 from tether.errors import TetherError
 from tether.project import PRESETS
+from tether.summarization.settings import FLUENCY_LIMITS
 
 CORPUS = "note,gist\nThe printer jammed.,A jam.\n"
 COLUMNS = ("--document", "note", "--summary", "gist")
@@ -32,7 +33,7 @@ def test_every_preset_is_valid_with_and_without_data(tether, preset, monkeypatch
 
     monkeypatch.chdir("public")
     check(public := load_params())
-    assert (public.spec, bool(public.data.hub)) == (None, preset == "cnndm")
+    assert (public.spec, bool(public.data.hub)) == (None, preset not in ("default", "smoke"))
     monkeypatch.chdir("../own")
     check(own := load_params())
     assert (own.spec.words, own.data.summary, own.data.hub) == ((25, 30), "gist", None)
@@ -92,3 +93,11 @@ def test_another_version_of_the_library_is_noticed(tether):
         load_params()
     Path("tether-version.txt").write_text(tether("--version").stdout)
     assert load_params().seed == 0
+
+
+@pytest.mark.parametrize("preset", ["default", "smoke", "cnndm"])
+def test_a_spec_without_words_asks_for_no_length(tether, preset):
+    tether("init", "new", "--preset", preset, "--mention", "Acme", "--no-new-numbers")
+    params = load_params(Path("new/params.yaml"))
+    assert (params.spec.words, params.controls.asks_for) == (None, {"mention"})
+    assert params.limits.keys() == {"missing_mentions", "new_numbers", *FLUENCY_LIMITS}

@@ -14,6 +14,7 @@ from tether.summarization.aclsum import aclsum_records
 from tether.summarization.corpus import Record
 from tether.summarization.generation import writing
 from tether.summarization.generation.beam import beam_search
+from tether.summarization.generation.decoder import Decoder
 from tether.summarization.generation.rules import NgramBlocker
 from tether.summarization.generation.sampling import draw, greedy, sample
 from tether.summarization.generation.writing import read_outputs, write_summaries

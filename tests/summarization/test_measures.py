@@ -74,6 +74,8 @@ def test_fusion(summary, sources):
         ("Straße", "STRASSE", 1),
         ("café", "cafe\u0301", 1),
         ("東京", "昨日東京で", 1),
+        ("GPT-4", "GPT-4.5 follows GPT-4.", 1),
+        ("500", "1,500 or 500, not 2.500", 1),
         ("a.b", "axb", 0),
     ],
 )
@@ -102,7 +104,10 @@ def test_keywords_are_shared_words_with_names_first():
     assert keywords("It rained.", "It was dry.") == []
 
 
-DOCUMENT = "In 2019 the 1,200 staff (twenty-five teams) earned $3.50 on 07 May, for three hours."
+DOCUMENT = (
+    "In 2019 the 1,200 staff (twenty-five teams) earned $3.50 on 07 May, for three hours, in "
+    "Tenerife."
+)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +134,10 @@ def test_numbers_are_compared_by_value(summary, count):
         ("1,2", True),
         ("$3.", True),
         ("21", False),
+        ("Ten", True),
+        ("twenty-", True),
+        ("Four", False),
+        ("Ten staff", False),
         ("20 staff", False),
         ("9 20", False),
     ],

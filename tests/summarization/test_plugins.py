@@ -69,6 +69,18 @@ def test_the_files_that_a_function_imports_are_found(module):
     assert source_files("outer:f") == [Path(f"{helper}.py"), Path("outer.py")]
 
 
+def test_relative_imports_and_folders_without_an_init_file_are_followed(module):
+    files = {
+        "own_package/terms.py": "from . import near\nfrom .deep.far import X\nf = len",
+        "own_package/near.py": "",
+        "own_package/deep/far.py": "from ..near import *\nX = 1",
+    }
+    for name, text in (files | {"own_package/unused.py": ""}).items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+    assert source_files("own_package.terms:f") == sorted(map(Path, files))
+
+
 def test_an_estimator_gets_each_requests_scores(module):
     scores = torch.tensor([[[1.0], [2.0], [6.0]]])
     best = module("scores - scores.amax(1, keepdim=True)", "scores")
@@ -100,6 +112,8 @@ def test_a_model_with_a_custom_control_is_used_without_running_its_function(modu
         ("too_short", {"too_short": {"word": 3}}, "word: unknown key"),
         ("x", {"x": {"term": "novel_bigrams", "n": 0}}, "n: Input should be greater than 0"),
         ("word_complexity", {"word_complexity": {"lexicon": "lost.csv"}}, "not point to a file"),
+        ("banned_words", {"banned_words": {"words": [""]}}, "words.0: .*match pattern"),
+        ("word_complexity", {"word_complexity": {"language": "english"}}, "language: .*such as"),
         ("appear", {}, "needs the control entities or keywords"),
         ("density_bin_hit", {}, "needs the control density_bin"),
         ("absent:f", {}, "Cannot load absent:f"),

@@ -90,8 +90,7 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     )
     now = Categorical(logits=toys.stock_log_probs(model, rows, summaries, 1.3))
     before = Categorical(logits=toys.stock_log_probs(anchor, rows, summaries, 1.3).detach())
-    drawn = now.log_prob(policy.pack(summaries))
-    on_samples = -advantages * (1 + drawn - drawn.detach())
+    on_samples = -advantages * now.log_prob(policy.pack(summaries))
     on_samples += 0.2 * kl_divergence(now, before) - 0.1 * now.entropy()
     targets = [example.target.tolist() for example in batch]
     likelihood = Categorical(logits=toys.stock_log_probs(model, batch, targets))
@@ -240,7 +239,6 @@ def test_bf16_gives_every_weight_nearly_the_gradient_of_fp32(freeze_encoder):
         policy = toys.policy(trained_signal=True)
         policy.precision = precision
         task = rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder)
-        batch.log_probs.clear()
         task.loss(batch).total.backward()
         gradients[precision] = [p.grad.flatten() for p in policy.parameters() if p.requires_grad]
         assert len(write_summaries(policy, toys.examples(4), 8, toys.beam(3))) == 4
@@ -259,11 +257,15 @@ def test_later_passes_reuse_the_samples_and_stop_at_the_clip():
         now = log_probs.gather(1, task.policy.pack(batch.summaries)[:, None])[:, 0]
         return (now - torch.cat(list(batch.log_probs.values()))).abs().mean().item(), metrics
 
-    (once, first), (free, _), (held, last) = (
+    (twice, first), (free, _), (held, last) = (
         moved(learning_rate=3e-4, **options)
-        for options in ({}, {"passes": 12, "clip_range": 1e3}, {"passes": 12, "clip_range": 0.05})
+        for options in (
+            {"passes": 2},
+            {"passes": 12, "clip_range": 1e3},
+            {"passes": 12, "clip_range": 0.05},
+        )
     )
-    assert free > 2 * max(once, held)
+    assert free > 2 * max(twice, held)
     assert last["reward"] == first["reward"]
     assert last["clipped"] > 0
 
@@ -297,3 +299,11 @@ def test_requests_to_which_a_cost_does_not_apply_move_neither_policy_nor_multipl
     logged = task.after_step(task.loss(batch).metrics)
     assert not batch.advantages.any()
     assert logged == {"multiplier/appear.min": task.settings.multipliers.initial}
+
+
+def test_an_empty_summary_gains_nothing_from_having_no_reading_grade():
+    task = rl_task(toys.policy(), reward={"rouge_2": 0.0}, constraints={"reading_grade": -9.0})
+    texts = ["", "cats sleep.", "cats sleep here now birds sing."]
+    advantages, _ = task.advantages(toys.examples(1), list(map(toys.tokenizer().encode, texts)))
+    assert advantages[0] == pytest.approx(0, abs=1e-6)
+    assert advantages[1] > 0 > advantages[-1]

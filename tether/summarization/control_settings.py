@@ -133,8 +133,9 @@ class ControlSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _bare_names_are_on(cls, data: Any) -> Any:
-        is_keyed = isinstance(data, dict)
-        return {k: {} if v is None else v for k, v in data.items()} if is_keyed else data
+        if not isinstance(data, dict):
+            return data
+        return {k: {} if v is None or v is True else v for k, v in data.items() if v is not False}
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -39,6 +40,14 @@ class Example(Query):
     record: Record
     target: np.ndarray
 
+    def refitted(self, request: Request, windows: Windows) -> Self:
+        """Ask for other phrases, which change what the model reads."""
+        [source] = windows.documents([self.document], [request["mention"]])
+        [target] = windows.summaries(
+            self.record.summaries[:1], [context_of(self.document, request)]
+        )
+        return replace(self, source=source.tokens, request=request, target=target.tokens)
+
 
 @dataclass(frozen=True)
 class Store:
@@ -59,14 +68,10 @@ class Store:
             zip(read_split(self.corpus, split), labels, strict=True)
         ):
             request = controls.with_spec(label.request)
-            source, target = sources[index], targets[index]
             if label.reference:
                 record = record.model_copy(update={"summaries": [label.reference]})
-            if phrases := request.get("mention"):  # They change what the model reads.
-                context = context_of(record.document, request)
-                source = next(windows.documents([record.document], [phrases])).tokens
-                target = next(windows.summaries(record.summaries[:1], [context])).tokens
-            yield Example(record.document, source, request, record, target)
+            example = Example(record.document, sources[index], request, record, targets[index])
+            yield example.refitted(request, windows) if request.get("mention") else example
 
 
 def check_reachable(examples: Sequence[Example], controls: Controls, max_tokens: int) -> None:
@@ -75,7 +80,7 @@ def check_reachable(examples: Sequence[Example], controls: Controls, max_tokens:
     fills: dict[str, list[bool]] = defaultdict(list)
     for example in examples:
         words = example.request.get("words", (1, None))
-        if bins and bins.is_exact and not controls.spec:
+        if bins and bins.is_exact and not (controls.spec and controls.spec.words):
             words = bins.ranges[bins.index(words[0])]
         fills[describe_range(words)].append(len(example.target) >= max_tokens)
     for words, filled in fills.items():

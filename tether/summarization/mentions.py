@@ -15,7 +15,8 @@ MAX_MENTION_CHARACTERS = 200
 MOST_KEYWORDS = 3
 
 _LETTER = rf"[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]"
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+# Not inside a word, nor inside a number such as "4.5" or "1,500".
+_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)"
 _SEPARATOR = regex.compile(r"[;|\n]")
 _COMMA = regex.compile(r",(?!\d{3}\b|\s*(?i:inc|ltd|llc|jr|sr)\b)")
 

@@ -23,7 +23,6 @@ _NUMBER = regex.compile(
     units=_UNITS.split(),
     all=list(_VALUES),
 )
-_OPEN_NUMBER = regex.compile(r"(?r)(?<![\d,.])\d[\d,.]*$")
 # "One" is as often a pronoun.
 _NO_NUMBER = "one"
 
@@ -39,12 +38,25 @@ def new_numbers(summary: str, document: str) -> list[int]:
 
 
 def may_stay_true(beginning: str, document: str) -> bool:
-    """Say whether a text has no new number, or only a last one that more digits could mend."""
+    """Say whether a text has no new number, or only one at its end that may yet become right.
+
+    "20" may go on to "2019", and "Ten" to "Tenerife".
+    """
     if not (places := new_numbers(beginning, document)):
         return True
-    last = _OPEN_NUMBER.search(beginning)
-    _, spellings = _numbers_of(document)
-    return bool(last and places[0] >= last.start() and f" {last[0]}" in spellings)
+    known, spellings = _numbers_of(document)
+    rest = beginning[places[0] :].casefold()
+    if rest[0].isdigit():
+        return f" {rest}" in spellings
+    is_begun = any(spelling.startswith(rest) for spelling in map(_in_words, known))
+    return is_begun or bool(regex.search(rf"(?i)\b{regex.escape(rest)}\w", document))
+
+
+def _in_words(value: str) -> str:
+    """Spell a number of two parts, such as "twenty-five"."""
+    if not regex.fullmatch("[2-9][1-9]", value):
+        return ""
+    return f"{_TENS.split()[int(value[0]) - 2]}-{_UNITS.split()[int(value[1]) - 1]}"
 
 
 @lru_cache(maxsize=1024)

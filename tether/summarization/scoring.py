@@ -60,7 +60,11 @@ class Scorer:
         ]
         texts = [a.summary for a in answers], [a.references for a in answers]
         measures = self._measures
-        values = self.terms.measure([*self.limited, *measures.values()], attempts, self.controls)
+        # rl.terms must not change what a metric means. The signature names the QA model.
+        standard = self.terms.as_built_in(set(measures.values()) - {"qa_f1"})
+        values = standard.measure(measures.values(), attempts, self.controls)
+        others = (n for n in self.limited if n not in values or standard[n] != self.terms[n])
+        limited = values | self.terms.measure(others, attempts, self.controls)
         metrics = {
             **rouge.rouge(*texts),
             "bertscore": self.bertscore(*texts),
@@ -73,7 +77,7 @@ class Scorer:
                 id=answer.id,
                 words=count_words(answer.summary),
                 metrics={name: _known(column[row]) for name, column in metrics.items()},
-                terms={name: _known(values[name][row]) for name in self.limited},
+                terms={name: _known(limited[name][row]) for name in self.limited},
             )
             for row, answer in enumerate(answers)
         ]

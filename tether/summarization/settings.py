@@ -215,7 +215,14 @@ class Params(Settings):
     @property
     def controls(self) -> ControlSettings:
         """The controls that are named, and those that the spec needs."""
-        return self.control.under(self.spec)
+        is_given = "control" in self.model_fields_set
+        return (self.control if is_given or not self.spec else ControlSettings()).under(self.spec)
+
+    @property
+    def control_terms(self) -> dict[str, dict[str, Any]]:
+        """The part of rl.terms that custom controls use, and so all that matters before RL."""
+        names = (custom.term for custom in self.control.custom.values())
+        return {name: self.rl.terms[name] for name in names if name in self.rl.terms}
 
     @property
     def mention_column(self) -> str | None:

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, repeat
+from itertools import chain, product, repeat
+from string import ascii_lowercase
 
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
@@ -14,6 +15,8 @@ PAD, START, END = "<pad>", "<s>", "</s>"
 # No special token, so that it counts as the word that will replace it.
 UNKNOWN = f"{SPACE}<unk>"
 SLOTS = 512
+# Without digits, which would pass for a number.
+_SLOT_NAMES = ["slot" + "".join(pair) for pair in product(ascii_lowercase, repeat=2)]
 
 
 def fit_tokenizer(texts: Iterable[str], size: int, has_slots: bool) -> Tokenizer:
@@ -25,7 +28,9 @@ def fit_tokenizer(texts: Iterable[str], size: int, has_slots: bool) -> Tokenizer
     )
     counts = Counter(piece for text in texts for piece in _pieces(tokenizer, text))
     # Each slot has a form with a space before it and one without.
-    slots = [f"{space}<slot{k}>" for k in range(SLOTS * has_slots) for space in (SPACE, "")]
+    slots = [
+        f"{space}<{name}>" for name in _SLOT_NAMES[: SLOTS * has_slots] for space in (SPACE, "")
+    ]
     names = [PAD, START, END, UNKNOWN, *(piece for piece, _ in counts.most_common(size)), *slots]
     tokenizer.model = models.WordLevel({name: id_ for id_, name in enumerate(names)}, UNKNOWN)
     tokenizer.add_special_tokens([PAD, START, END])
@@ -45,7 +50,7 @@ class SlotCodec(Codec):
         self._pieces = {index: piece for piece, index in self._ids.items()}
         self.start, self.end = self._ids[START], self._ids[END]
         self.unknown_word = self._ids[UNKNOWN]
-        self.first_slot = self._ids.get(f"{SPACE}<slot0>", len(self._ids))
+        self.first_slot = self._ids.get(f"{SPACE}<{_SLOT_NAMES[0]}>", len(self._ids))
 
     def encode(self, texts: Iterable[str], contexts: Iterable[str] = ()) -> list[list[int]]:
         """Return the ids of each text, which belongs to the document in `contexts`."""

@@ -69,6 +69,8 @@ class Summarizer:
         holds the others. `search` takes the other keys of `decode` in params.yaml.
         """
         check_is_list("documents", documents)
+        if not isinstance(bins, Mapping | None):
+            raise TetherError(f"Pass bins as a dict such as {{'density': 2}}, not {bins!r:.40}.")
         shared = {"words": words, "no_new_numbers": no_new_numbers, **(bins or {})}
         phrases: Iterable[Any] = repeat(mention)
         if mention is not None and not isinstance(mention, str):

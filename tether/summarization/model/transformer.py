@@ -32,7 +32,9 @@ class TransformerPolicy(Policy):
         ids = model.generation_config
         start, end = ids.decoder_start_token_id, ids.eos_token_id
         self._start_token = ids.bos_token_id if start is None else start
-        self.end_token = end[0] if isinstance(end, list) else end
+        ends = end if isinstance(end, list) else [end]
+        # A chat model lists several, and its tokenizer names the one that ends a turn.
+        self.end_token = tokenizer.eos_token_id if tokenizer.eos_token_id in ends else ends[0]
         if "t5" in model.config.model_type:
             self.rate_share = 1.0
         self.windows = self._usual_windows()

@@ -62,6 +62,9 @@ def _verdict(results: Results) -> tuple[str, bool]:
         f"{total} test summaries comply under strict decoding, where the rl model {enforced}. "
         f"Unaided, {results.satisfied(JUDGED) / total:.0%} comply, and it {unaided}."
     )
+    stated = {part for part, value in spec if value}
+    if others := sorted(results.answers[DELIVERED][0].request.keys() - stated):
+        verdict += f" Each request also has the {' and '.join(others)} of its reference."
     return verdict, holds and complying == total
 
 

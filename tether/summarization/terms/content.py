@@ -2,12 +2,17 @@
 
 from math import nan
 from statistics import fmean
+from typing import Annotated
+
+from pydantic import Field
 
 from tether.summarization import numerals
 from tether.summarization.mentions import count_mentions, is_mentioned
 from tether.summarization.sentences import sentences
 from tether.summarization.terms.term import Attempt, Attempts
 from tether.summarization.words import count_words
+
+Phrase = Annotated[str, Field(pattern=r"\w")]
 
 
 def mentioned(attempts: Attempts, *, missing: bool) -> list[float]:
@@ -29,7 +34,7 @@ def mention_repeat(attempts: Attempts) -> list[float]:
 
 
 def banned_words(
-    attempts: Attempts, *, words: list[str], unless_in_reference: bool = False
+    attempts: Attempts, *, words: list[Phrase], unless_in_reference: bool = False
 ) -> list[bool]:
     """Say which summaries have one of these words or phrases."""
 

@@ -53,6 +53,11 @@ class Terms:
             self._found[name] = self._define(name, str(options.pop("term", name)), options)
         return self._found[name]
 
+    def as_built_in(self, names: Iterable[str]) -> "Terms":
+        """Return the same terms, but with these names meaning what they always do."""
+        kept = self._definitions.keys() - set(names)
+        return Terms({name: self._definitions[name] for name in kept}, self._custom)
+
     def blame(self, name: str) -> Blame | None:
         """Return what finds the words at which a term's cost arises, if it can."""
         term = self[name]

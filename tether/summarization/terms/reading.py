@@ -3,9 +3,10 @@
 from functools import cache
 from math import nan
 from statistics import fmean
+from typing import Annotated
 
 import regex
-from pydantic import FilePath
+from pydantic import AfterValidator, FilePath
 
 from tether.errors import TetherError
 from tether.summarization.data.columns import Role
@@ -23,6 +24,17 @@ _SILENT_E = regex.compile(r"(?:(?<=[^aeiouy])e|(?<=[^aeiouytd])ed|(?<=[^aeiouycg
 _SPLIT_VOWELS = regex.compile(r"(?<![cst])i[ao]|ie(?=n[ct]|r$|t)|[aeiouy](?=ing$)")
 _WORD = Role("word", usual=("word, words, term, token, lemma",))
 _SCORE = Role("score", usual=("score, complexity, difficulty, rating, value",))
+
+
+def _known_language(code: str) -> str:
+    from wordfreq import available_languages
+
+    if code not in available_languages():
+        raise ValueError("use a code that wordfreq has, such as en or de")
+    return code
+
+
+Language = Annotated[str, AfterValidator(_known_language)]
 
 
 def reading_ease(attempts: Attempts) -> list[float]:
@@ -43,7 +55,7 @@ def reading_ease_past(attempts: Attempts, *, ease: float, easier: bool) -> list[
 
 
 def word_complexity(
-    attempts: Attempts, *, lexicon: FilePath | None = None, language: str = "en"
+    attempts: Attempts, *, lexicon: FilePath | None = None, language: Language = "en"
 ) -> list[float]:
     """Return the mean score of the words that are not stop words: by a lexicon, or by rarity."""
     from wordfreq import zipf_frequency  # Slow to import.

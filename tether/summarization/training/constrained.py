@@ -17,7 +17,13 @@ from torch import Tensor
 
 from tether.rl.loop import Loss
 from tether.rl.multipliers import Lagrangian
-from tether.rl.objectives import chosen, clipped_policy_gradient, entropy, kl_divergence
+from tether.rl.objectives import (
+    chosen,
+    clipped_policy_gradient,
+    entropy,
+    kl_divergence,
+    policy_gradient,
+)
 from tether.rl.validation import Validation
 from tether.summarization.examples import Example
 from tether.summarization.generation.sampling import greedy, sample
@@ -28,7 +34,7 @@ from tether.summarization.settings import RLSettings
 from tether.summarization.terms.term import Attempt
 from tether.summarization.training.credit import Credit
 from tether.summarization.training.estimators import estimate
-from tether.summarization.training.judge import Judge
+from tether.summarization.training.judge import Judge, neutral
 from tether.summarization.training.task import Lessons, SummarizationTask
 
 logger = logging.getLogger(__name__)
@@ -81,7 +87,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             loss = self.sample_loss(batch, prompts)
             if not weight:
                 return loss
-            likelihood, tokens = self.reference_loss(prompts, batch.examples)
+            likelihood, tokens = self.reference_loss(batch.examples, prompts)
         # Both parts are means per token, each over its own tokens.
         return replace(loss, total=torch.lerp(loss.total, likelihood * loss.count / tokens, weight))
 
@@ -103,12 +109,15 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
 
         def loss_of(logits: Tensor, chunk: slice) -> Tensor:
             log_probs = logits.log_softmax(-1)
-            now = chosen(log_probs, tokens[chunk])
-            # In the first pass this is 0, and the gradient is the plain policy gradient.
-            moved = now - batch.log_probs.setdefault(chunk.start, now.detach())
-            losses = clipped_policy_gradient(moved, batch.advantages[chunk], settings.clip_range)
-            if settings.passes > 1:
+            if settings.passes == 1:
+                losses = policy_gradient(log_probs, tokens[chunk], batch.advantages[chunk])
+            else:
+                now = chosen(log_probs, tokens[chunk])
+                moved = now - batch.log_probs.setdefault(chunk.start, now.detach())
                 tally("clipped", moved.expm1().abs() > settings.clip_range)
+                losses = clipped_policy_gradient(
+                    moved, batch.advantages[chunk], settings.clip_range
+                )
             if anchored:
                 with torch.no_grad():
                     before = anchored.logits(chunk).log_softmax(-1)
@@ -173,7 +182,9 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         settings, terms = self.settings, self.lessons.terms
         costs = {
             name: credit.to_come(
-                values, terms.blame(name) if settings.credit == "words" else None, settings.discount
+                neutral(values, credit.attempts),
+                terms.blame(name) if settings.credit == "words" else None,
+                settings.discount,
             )
             for name, values in judged.costs.items()
         }

@@ -32,7 +32,6 @@ class Credit:
 
         Without `blame`, every token is charged in full.
         """
-        values = np.nan_to_num(values)  # A cost that does not apply favours no sample.
         if blame is None:
             return torch.from_numpy(values)[:, None].expand(-1, self.max_tokens)
         charges = np.zeros((len(values), self.max_tokens))

@@ -22,6 +22,15 @@ def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[
     ]
 
 
+def neutral(values: np.ndarray, attempts: Sequence[Attempt]) -> np.ndarray:
+    """Where a term does not apply, put the mean of the request's other samples, or else 0."""
+    filled = values.copy()
+    for row in np.flatnonzero(np.isnan(values)).tolist():
+        own = values[[attempt.request is attempts[row].request for attempt in attempts]]
+        filled[row] = 0 if np.isnan(own).all() else np.nanmean(own)
+    return filled
+
+
 @dataclass(frozen=True)
 class Judge:
     """Holds the weighted terms of a reward, and the limited terms that are costs."""
@@ -32,10 +41,12 @@ class Judge:
     limits: Constraints
 
     def __call__(self, attempts: Sequence[Attempt]) -> Validation:
-        """Measure each attempt. A term adds nothing to a reward where it does not apply."""
+        """Measure each attempt."""
         values = self.terms.measure([*self.reward, *self.limits], attempts, self.controls)
         return Validation(
-            rewards=np.nansum([weight * values[name] for name, weight in self.reward.items()], 0),
+            rewards=np.sum(
+                [w * neutral(values[name], attempts) for name, w in self.reward.items()], 0
+            ),
             costs={name: values[name] for name in self.limits},
             limits=self.limits,
             extras={

@@ -32,4 +32,4 @@ class SupervisedTask(SummarizationTask[list[Example], MLSettings]):
         """Return the negative log-likelihood, with dropout."""
         self.policy.train()
         with self.policy.autocast():
-            return Loss(*self.reference_loss(self.policy.prompts(batch), batch))
+            return Loss(*self.reference_loss(batch))

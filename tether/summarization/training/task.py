@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
@@ -19,6 +20,7 @@ from tether.summarization.settings import TrainingSettings
 from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
 from tether.summarization.training.judge import Judge, attempts_of
+from tether.summarization.windows import Windows
 
 SettingsType = TypeVar("SettingsType", bound=TrainingSettings)
 
@@ -73,21 +75,32 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
         """Return all that the judge needs to know of some outputs."""
         return attempts_of(examples, outputs)
 
-    def reference_loss(self, prompts: Prompts, batch: Sequence[Example]) -> tuple[Tensor, int]:
+    def reference_loss(
+        self, batch: Sequence[Example], prompts: Prompts | None = None
+    ) -> tuple[Tensor, int]:
         """Return the summed negative log-likelihood of the references, and their token count."""
-        policy = self.policy
-
-        def as_answered(example: Example) -> Example:
-            # A target may have been cut, so the request is taken from what is really trained on.
-            text = policy.codec.decode(example.target.tolist(), example.context)
-            exact = self.controls.exact_request(example.request, example.document, text)
-            return replace(example, request=exact)
-
-        summaries = list(map(policy.target, batch))
-        tokens, queries = policy.pack(summaries), list(map(as_answered, batch))
-        predictions = policy.teacher_force(replace(prompts, queries=queries), summaries)
+        policy, answered = self.policy, list(map(self._as_answered, batch))
+        if prompts is None or any(
+            a.source is not b.source for a, b in zip(answered, batch, strict=True)
+        ):
+            prompts = policy.prompts(answered)
+        summaries = list(map(policy.target, answered))
+        tokens = policy.pack(summaries)
+        predictions = policy.teacher_force(replace(prompts, queries=answered), summaries)
 
         def loss_of(logits: Tensor, chunk: slice) -> Tensor:
             return nn.functional.cross_entropy(logits, tokens[chunk], reduction="sum")
 
         return predictions.total(loss_of) + predictions.penalty, len(tokens)
+
+    def _as_answered(self, example: Example) -> Example:
+        """Ask for what the target really does: it may have been cut, or lack a phrase."""
+        text = self.policy.codec.decode(example.target.tolist(), example.context)
+        exact = self.controls.exact_request(example.request, example.document, text)
+        if exact.get("mention") == example.request.get("mention"):
+            return replace(example, request=exact)
+        return example.refitted(exact, self._windows)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return self.policy.fitter()
