@@ -9,12 +9,12 @@ control:
   exact_length: {signal: constant}
 ml: {steps: 1200, batch_size: 16, learning_rate: 3e-3, signal_learning_rate: 3e-3, validate_every: 400}
 rl:
-  steps: 150
-  validate_every: 50
+  steps: 180
+  validate_every: 60
   signal_learning_rate: 3e-3
   reward: {rouge_mean: 1.0}
   constraints:
-    length_error: 2.5
+    length_error: 1.0
     trigram_repeat_share: 0.05
-  multipliers: {initial: 1, rate: 2, margin: 0.5}
+  multipliers: {initial: 1, rate: 1, margin: 0.5}
 decode: {beam_size: 3}

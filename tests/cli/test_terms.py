@@ -5,7 +5,7 @@ from tether.summarization.terms.catalogue import TERMS
 
 
 def test_every_term_is_listed_with_the_options_that_it_needs(tether):
-    rows = {line.split()[0]: line for line in tether("terms").stdout.splitlines() if line}
+    rows = {line.split()[0]: line for line in tether("terms").stdout.splitlines() if line.strip()}
     assert TERMS.keys() <= rows.keys()
     assert "model*, label*" in rows["style_classifier"]
 

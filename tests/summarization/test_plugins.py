@@ -129,3 +129,18 @@ def test_a_lexicon_is_a_table_that_training_depends_on(tmp_path):
     terms = Terms({"word_complexity": {"lexicon": str(tmp_path / "words.csv")}})
     assert list(terms.measure(["word_complexity"], ATTEMPTS)["word_complexity"]) == [1.5, 3.5]
     assert terms.files(["word_complexity"]) == [tmp_path / "words.csv"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("word,score\ncat,NaN", "line 2: the score is not a number"),
+        ("word,score\n,2", "line 2: the word is missing"),
+        ("word,level\ncat,2", "has the columns word and score"),
+    ],
+)
+def test_a_broken_lexicon_is_refused_before_any_work(tmp_path, table, message):
+    (tmp_path / "words.csv").write_text(table)
+    terms = Terms({"word_complexity": {"lexicon": str(tmp_path / "words.csv")}})
+    with pytest.raises(TetherError, match=message):
+        terms.check(["word_complexity"], {}, ControlSettings())

@@ -22,8 +22,10 @@ def terms() -> None:
             if option.name not in term.options
         ]
         span = f"{term.lowest:g} to {term.highest:g}"
-        rows.append([name, term.description, span, term.needs or "", ", ".join(options)])
-    click.echo(tabulate(rows, ["term", "meaning", "range", "request", "options"]))
+        rows.append([name, term.description, span, ", ".join(options) or "-"])
+    click.echo(
+        tabulate(rows, ["term", "meaning", "range", "options"], maxcolwidths=[26, 38, 11, 19])
+    )
     click.echo(
         "\nYour own: MODULE:FUNCTION. Options go in rl.terms; * marks those with no default."
     )

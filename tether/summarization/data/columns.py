@@ -22,6 +22,7 @@ class Role:
     excluded: tuple[str, ...] = ()
     is_needed: bool = True
     takes_several: bool = False
+    advice: str = ""
 
     def called(self, names: str | Sequence[str] | None) -> Self:
         """Use the columns that the user names, if any, in place of the usual ones."""
@@ -55,9 +56,8 @@ class Role:
         else:
             return found
         in_params = f", or data.{self.name} in params.yaml" if self.name in _IN_PARAMS else ""
-        if self.name == MENTION.name:
-            in_params = ", or spec.mention or control.keywords.column in params.yaml"
-        raise TetherError(f"{file}: {problem}. Name the right one with --{self.name}{in_params}.")
+        advice = self.advice or f"Name the right one with --{self.name}{in_params}."
+        raise TetherError(f"{file}: {problem}. {advice}")
 
     def _stem(self, column: str) -> str:
         """Return "summary" for "Summary 2"."""
@@ -101,7 +101,12 @@ ID = Role(
     is_needed=False,
 )
 SPLIT = Role("split", usual=("split",), is_needed=False)
-MENTION = Role("mention-column", usual=(), is_needed=False)
+MENTION = Role(
+    "phrases",
+    usual=(),
+    is_needed=False,
+    advice="Name the right one with --mention-column, or in params.yaml.",
+)
 REQUEST = Role("words-column", usual=(), is_needed=False)
 
 

@@ -2,11 +2,12 @@
 
 from functools import cache
 from math import nan
+from pathlib import Path
 from statistics import fmean
 from typing import Annotated
 
 import regex
-from pydantic import AfterValidator, FilePath
+from pydantic import AfterValidator, FilePath, FiniteFloat, TypeAdapter
 
 from tether.errors import TetherError
 from tether.summarization.data.columns import Role
@@ -22,8 +23,15 @@ _COMMONEST_ZIPF = 7
 _VOWELS = regex.compile(r"[aeiouy]+|(?<=[^aeiouy])l(?=es?$)")
 _SILENT_E = regex.compile(r"(?:(?<=[^aeiouy])e|(?<=[^aeiouytd])ed|(?<=[^aeiouycgsxzh])es)$")
 _SPLIT_VOWELS = regex.compile(r"(?<![cst])i[ao]|ie(?=n[ct]|r$|t)|[aeiouy](?=ing$)")
-_WORD = Role("word", usual=("word, words, term, token, lemma",))
-_SCORE = Role("score", usual=("score, complexity, difficulty, rating, value",))
+_NUMBER = TypeAdapter(FiniteFloat)
+_ADVICE = "A lexicon has the columns word and score."
+_WORD = Role("word", usual=("word, words, term, token, lemma",), advice=_ADVICE)
+_SCORE = Role("score", usual=("score, complexity, difficulty, rating, value",), advice=_ADVICE)
+
+
+def _readable(lexicon: Path) -> Path:
+    read_lexicon(str(lexicon))
+    return lexicon
 
 
 def _known_language(code: str) -> str:
@@ -34,6 +42,7 @@ def _known_language(code: str) -> str:
     return code
 
 
+Lexicon = Annotated[FilePath, AfterValidator(_readable)]
 Language = Annotated[str, AfterValidator(_known_language)]
 
 
@@ -55,7 +64,7 @@ def reading_ease_past(attempts: Attempts, *, ease: float, easier: bool) -> list[
 
 
 def word_complexity(
-    attempts: Attempts, *, lexicon: FilePath | None = None, language: Language = "en"
+    attempts: Attempts, *, lexicon: Lexicon | None = None, language: Language = "en"
 ) -> list[float]:
     """Return the mean score of the words that are not stop words: by a lexicon, or by rarity."""
     from wordfreq import zipf_frequency  # Slow to import.
@@ -77,11 +86,14 @@ def read_lexicon(path: str) -> dict[str, float]:
     """Read a table with the columns `word` and `score`."""
     scores = {}
     for entry in read_entries(path, [_WORD, _SCORE], "pairs"):
-        if not entry.is_blank:
-            try:
-                scores[entry.text(_WORD).casefold()] = float(entry.text(_SCORE).replace(",", "."))
-            except ValueError as error:
-                raise TetherError(f"{entry.place}: the score is not a number.") from error
+        if entry.is_blank:
+            continue
+        if not (word := entry.text(_WORD).casefold()):
+            raise TetherError(f"{entry.place}: the word is missing.")
+        try:
+            scores[word] = _NUMBER.validate_python(str(entry.value(_SCORE)).replace(",", "."))
+        except ValueError as error:
+            raise TetherError(f"{entry.place}: the score is not a number.") from error
     return scores
 
 
