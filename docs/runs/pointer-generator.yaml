@@ -6,15 +6,15 @@ model:
   max_summary_tokens: 80
   pointer: {vocabulary: 3000, embedding: 96, width: 128}
 control:
-  exact_length: {signal: constant}
-ml: {steps: 1200, batch_size: 16, learning_rate: 3e-3, signal_learning_rate: 3e-3, validate_every: 400}
+  keywords:
+ml: {steps: 1000, batch_size: 16, learning_rate: 3e-3, signal_learning_rate: 3e-3, validate_every: 500}
 rl:
-  steps: 180
-  validate_every: 60
-  signal_learning_rate: 3e-3
+  steps: 100
+  validate_every: 50
+  signal_learning_rate: 5e-3
   reward: {rouge_mean: 1.0}
   constraints:
-    length_error: 1.0
-    trigram_repeat_share: 0.05
-  multipliers: {initial: 1, rate: 1, margin: 0.5}
+    missing_mentions: 0.05
+    bad_ending: 0.05
+  multipliers: {initial: 1, rate: 2, margin: 0.5}
 decode: {beam_size: 3}

@@ -152,10 +152,14 @@ class Bins(BaseModel):
         """Return the value to write for."""
         return self.medians[self._turned(index)]
 
+    def span(self, index: int) -> tuple[float, float]:
+        """Return a bin's ends as quantiles of the references."""
+        ends = [0, *np.interp(self.edges, self.quantiles, QUANTILES), 1]
+        return ends[self._turned(index)], ends[self._turned(index) + 1]
+
     def aim_at(self, index: int, place: float) -> float:
         """Return a value in a bin's lower part (at a place of 0), middle or upper part (at 1)."""
-        ends = [0, *np.interp(self.edges, self.quantiles, QUANTILES), 1]
-        low, high = ends[self._turned(index) :][:2]
+        low, high = self.span(index)
         return float(np.interp(low + (high - low) * (1 + 4 * place) / 6, QUANTILES, self.quantiles))
 
     def _turned(self, index: int) -> int:

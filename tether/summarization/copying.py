@@ -60,6 +60,8 @@ MEASURES: dict[str, tuple[Callable[[str, str], float], int]] = {
     "density_bin": (density, 1),
     "fusion_bin": (fusion, 1),
 }
+# How a measure moves when one more word is copied. Fusion has no such answer.
+EFFECT_OF_COPYING = {"novel_bigram_bin": -1, "novel_trigram_bin": -1, "density_bin": 1}
 
 
 def _count_sources(sentence: Sequence[str], sources: Sequence[Sequence[str]]) -> int:

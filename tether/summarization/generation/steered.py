@@ -1,13 +1,15 @@
-"""Beam search for summaries that end naturally, within a range of words and with their phrases."""
+"""Beam search for summaries that keep to their requests, and end naturally."""
 
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
+from tether.summarization.controls import Controls
 from tether.summarization.generation.beam import first_scores
 from tether.summarization.generation.decoder import Decoder, fill_gaps
 from tether.summarization.generation.errands import Errands
+from tether.summarization.generation.pressure import Pressure
 from tether.summarization.generation.rules import rules_for
 from tether.summarization.generation.steering import LIKELY, Choices, Course
 from tether.summarization.model.encoder import Prompts
@@ -30,6 +32,7 @@ def steered_search(
     accept: Accept,
     max_tokens: int,
     settings: DecodeSettings,
+    controls: Controls,
     pull: float,
 ) -> list[str]:
     """Return each prompt's best accepted summary, ranked as in beam search, or ""."""
@@ -37,6 +40,7 @@ def steered_search(
     decoder = Decoder(model, prompts.repeat(beam_size), max_tokens, settings)
     course = Course.start([words for words in ranges for _ in range(beam_size)], device)
     rules = rules_for(model, settings, with_min_length=False)
+    pressure = Pressure(model, controls, prompts.queries, pull)
     best = [""] * len(prompts)
     # From here on, the first axis runs over the prompts still being searched.
     live = torch.arange(len(prompts), device=device)
@@ -45,6 +49,7 @@ def steered_search(
 
     for length in range(1, max_tokens + 1):
         log_probs = decoder.next_log_probs(rules)
+        log_probs = pressure(log_probs, decoder.written, live.repeat_interleave(beam_size))
         errands = Errands(model, [prompts.queries[p] for p in live.tolist()], beam_size, pull)
         standing = errands.standing(decoder.written)
         tokens, is_wanted = _candidates(log_probs, standing.wanted)

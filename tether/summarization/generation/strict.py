@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tether.summarization.controls import Controls
-from tether.summarization.copying import MEASURES
 from tether.summarization.endings import MIN_SENTENCE_WORDS, ends_naturally, has_full_stop
 from tether.summarization.examples import Query
 from tether.summarization.generation.steered import steered_search
@@ -50,8 +49,8 @@ def write_strictly(
         index: _Order(query.document, query.source, query.request, query.request, stop)
         for (index, query), stop in zip(possible.items(), stops, strict=True)
     }
-    # Nothing steers an untrained model into a bin of copying, so a wider beam is no help.
-    is_hopeless = not model.controls and controls.bins.keys() & MEASURES.keys()
+    # Nothing steers an untrained model into a bin of fusion, so a wider beam is no help.
+    is_hopeless = not model.controls and "fusion_bin" in controls.bins
     for width, aim, pull in ((1, None, FIRST_PULL), *(() if is_hopeless else RETRIES)):
         wide = settings.model_copy(update={"beam_size": max(width, settings.beam_size)})
         orders = [o if aim is None else _aimed(o, aim, controls) for o in waiting.values()]
@@ -126,7 +125,7 @@ def _search(
         return text if is_good else ""
 
     prompts, ranges = model.prompts(orders), [_range(order.promise) for order in orders]
-    texts = steered_search(model, prompts, ranges, accept, max_tokens, settings, pull)
+    texts = steered_search(model, prompts, ranges, accept, max_tokens, settings, controls, pull)
     failure = "no summary came to a natural end as asked ({})"
     return [
         Output(text, bool(text), "" if text else failure.format(describe_request(order.promise)))

@@ -23,6 +23,7 @@ class Vocabulary(nn.Module):
             [anchor, *([*anchor, token] for token in range(size))]
         )
         self.pieces = pieces = [text.removeprefix(anchored[0]) for text in anchored[1:]]
+        self.opens_word = [piece[:1].isspace() for piece in pieces]
 
         def counts(before: str, after: str) -> Tensor:
             return torch.tensor([count_words(before + piece + after) for piece in pieces])

@@ -14,6 +14,7 @@ from tether.summarization.model.vocabulary import Vocabulary
 from tether.summarization.signals.checklist import Checklist
 from tether.summarization.signals.gauge import Gauge
 from tether.summarization.signals.lengths import BinToken, Constant, Countdown
+from tether.summarization.signals.meter import Meter
 from tether.summarization.signals.signal import Push, Signal
 
 
@@ -33,7 +34,7 @@ class Panel(nn.ModuleDict):
             # A custom control may be called "train" or "keys", as a method of this class is.
             key = f"custom_{name}" if bins.term else name
             if bins.signal == "gauge":
-                self[key] = Gauge(name, bins, controls.usual_length, codec, words, size)
+                self[key] = Gauge(Meter(name, bins, controls.usual_length, codec), words, size)
             else:
                 self[key] = BinToken(name, bins, size)
         if controls.mentions and controls.mentions.signal == "checklist":
