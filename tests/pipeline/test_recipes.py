@@ -126,6 +126,18 @@ def test_a_whole_spec_with_the_users_own_code_on_a_model_from_scratch(pipeline, 
     assert 5 <= len(summary.split()) <= 7
 
 
+def test_a_model_trains_with_no_control_at_all(pipeline):
+    changes = {
+        "model": {"name": "pointer-generator", "pointer": {"embedding": 8, "width": 8}},
+        "control": {"length_bin": False},
+        "rl": {"constraints": {}, "baseline": "group_normalised", "passes": 2},
+    }
+    assert "length_error" not in pipeline(["--preset", "smoke"], SMALL, changes)["rl"]["beam"]
+    lines = Path("results/summaries/rl-greedy.jsonl").read_text().splitlines()
+    assert [json.loads(line)["request"] for line in lines] == [{}] * 3
+    assert "was set no limits" in Path("results/report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("file", sorted((ROOT / "docs/runs").glob("*.yaml")), ids=lambda f: f.stem)
 def test_the_settings_of_a_documented_run_are_valid(file):
     assert sections_of(Params.model_validate(read_yaml(file)))["control"].settings

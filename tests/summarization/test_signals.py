@@ -6,6 +6,7 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
+from transformers import GPT2Config, GPT2LMHeadModel
 
 from tests import toys
 from tether.summarization.bins import Bins
@@ -15,8 +16,9 @@ from tether.summarization.generation.strict import write_strictly
 from tether.summarization.generation.writing import write_summaries
 from tether.summarization.labels import label_corpus
 from tether.summarization.model.families import policy_for
+from tether.summarization.model.pointer import PointerPolicy
 from tether.summarization.model.storage import load_policy, save_policy
-from tether.summarization.settings import MLSettings, RLSettings
+from tether.summarization.settings import MLSettings, PointerSettings, RLSettings
 from tether.summarization.terms.lookup import Terms, terms_of
 from tether.summarization.training.constrained import ConstrainedTask
 from tether.summarization.training.recipe import train_policy
@@ -162,3 +164,29 @@ def test_a_long_document_keeps_the_sentence_with_a_phrase_to_mention():
     assert policy.codec.decode(asked.tokens.tolist(), "").startswith("cats bark ")
     assert "cats bark fish." in policy.codec.decode(asked.tokens.tolist(), "")
     assert len(plain.tokens) <= 24 >= len(asked.tokens)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("family", ["t5", "gpt2", "pointer"])
+def test_a_loaded_model_trains_and_decodes_in_bf16(tmp_path, family, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    some = records(8)
+    if family == "pointer":
+        made = PointerPolicy.untrained(PointerSettings(embedding=8, width=8), toys.WORDS[:8])
+    else:
+        sizes = {"n_embd": 16, "n_head": 2, "n_layer": 2, "eos_token_id": toys.END}
+        gpt = GPT2LMHeadModel(GPT2Config(vocab_size=len(toys.tokenizer()), **sizes))
+        made = policy_for(gpt if family == "gpt2" else toys.stock_model(), toys.tokenizer())
+    controls, labels = toys.labelled(some, keywords={}, density_bin={})
+    made.add_controls(controls.under(Spec(no_new_numbers=True)))
+    save_policy(made, tmp_path)
+    policy = load_policy(tmp_path).to(device)
+    policy.precision = "bf16"
+    examples = toys.examples_for(policy, some, labels)
+    settings = RLSettings(steps=1, batch_size=2, ml_weight=0.1, passes=2)
+    rows = train_policy(ConstrainedTask, policy, toys.lessons(examples, examples), settings).rows
+    assert rows[1]["gradient_norm"] > 0
+    search = toys.beam(2, coverage_penalty=0.1, block_ngrams=2)
+    [output] = write_strictly(policy, examples[:1], 6, search)
+    assert bool(output.text) != bool(output.problem)

@@ -38,6 +38,11 @@ class PointerGenerator(nn.Module):
         self.gate = nn.Linear(2 * width + embedding, 1)
         self.dropout = nn.Dropout(settings.dropout)
 
+    def train(self, mode: bool = True) -> Self:
+        """Switch dropout alone. cuDNN gives a GRU no gradient in eval mode, which RL runs in."""
+        self.dropout.train(mode)
+        return self
+
 
 class PointerPolicy(Policy):
     """Mixes a distribution over its vocabulary with its attention over the document's words."""

@@ -100,10 +100,14 @@ class Policy(nn.Module, ABC):
         """Where the weights are."""
         return next(self.parameters()).device
 
-    @cached_property
+    @property
     def vocabulary(self) -> Vocabulary:
-        """The tables with which words are counted."""
-        return Vocabulary(self.tokenizer, self.sizes[0]).to(self.device)
+        """The tables with which words are counted, on the device that the model is on now."""
+        return self._vocabulary.to(self.device)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.tokenizer, self.sizes[0])
 
     def positions(self, side: str) -> list[int]:
         """Return the limits, if any, on the tokens of the "encoder" or the "decoder"."""
