@@ -101,7 +101,7 @@ def test_a_wrong_call_is_explained(t5, documents, options, message):
         ("tokenizer.json", None, "tokenizer"),
         ("tether.json", None, "has lost its tether.json"),
     ],
-    ids=range(12),
+    ids=range(8),
 )
 def test_a_damaged_folder_is_explained(tmp_path, file, content, message):
     (toys.saved_policy(tmp_path) / file).unlink()
