@@ -9,10 +9,12 @@ control:
   keywords:
 ml: {steps: 1000, batch_size: 16, learning_rate: 3e-3, signal_learning_rate: 3e-3, validate_every: 500}
 rl:
-  steps: 100
-  validate_every: 50
+  steps: 120
+  batch_size: 16
+  learning_rate: 6e-4
+  validate_every: 60
   signal_learning_rate: 5e-3
-  reward: {rouge_mean: 1.0}
+  reward: {rouge_1: 1.0}
   constraints:
     missing_mentions: 0.05
     bad_ending: 0.05
