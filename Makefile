@@ -16,9 +16,12 @@ lint: $(INSTALLED)
 	$(IN_VENV) ruff format --check
 	$(IN_VENV) mypy
 
+# make bench DATA=pairs.jsonl
 bench: $(INSTALLED)
-	$(IN_VENV) python -m benchmarks.rl_step
-	$(IN_VENV) python -m benchmarks.decode
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	for name in rl_step ml_step decode metrics; do \
+		$(IN_VENV) python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
+	done
 
 install: $(INSTALLED)
 

@@ -95,9 +95,13 @@ stages:
       - stages/base.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/kernels/attention.py
+      - tether/kernels/dropout.py
+      - tether/kernels/layers.py
+      - tether/kernels/precision.py
+      - tether/kernels/products.py
       - tether/plugins.py
       - tether/rl/settings.py
-      - tether/runtime.py
       - tether/summarization/bins.py
       - tether/summarization/codec.py
       - tether/summarization/control_settings.py
@@ -112,7 +116,7 @@ stages:
       - tether/summarization/model/cache.py
       - tether/summarization/model/encoder.py
       - tether/summarization/model/families.py
-      - tether/summarization/model/linear.py
+      - tether/summarization/model/layouts.py
       - tether/summarization/model/manifest.py
       - tether/summarization/model/packed.py
       - tether/summarization/model/plain.py
@@ -182,6 +186,10 @@ stages:
       - stages/corruption.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/kernels/dropout.py
+      - tether/kernels/layers.py
+      - tether/kernels/precision.py
+      - tether/kernels/products.py
       - tether/plugins.py
       - tether/rl/batches.py
       - tether/rl/limits.py
@@ -194,7 +202,6 @@ stages:
       - tether/summarization/corpus.py
       - tether/summarization/experts/loading.py
       - tether/summarization/mentions.py
-      - tether/summarization/model/linear.py
       - tether/summarization/ranges.py
       - tether/summarization/requests.py
       - tether/summarization/settings.py
@@ -214,6 +221,10 @@ stages:
       - stages/bins.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/kernels/dropout.py
+      - tether/kernels/layers.py
+      - tether/kernels/precision.py
+      - tether/kernels/products.py
       - tether/plugins.py
       - tether/rl/limits.py
       - tether/rl/settings.py
@@ -235,7 +246,6 @@ stages:
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
-      - tether/summarization/model/linear.py
       - tether/summarization/numerals.py
       - tether/summarization/ranges.py
       - tether/summarization/requests.py
@@ -268,6 +278,7 @@ stages:
       - stages/train_ml.py
       - stages/training.py
       - tether/jsonl.py
+      - tether/kernels
       - tether/plugins.py
       - tether/rl/batches.py
       - tether/rl/limits.py
@@ -345,6 +356,7 @@ stages:
       - stages/train_rl.py
       - stages/training.py
       - tether/jsonl.py
+      - tether/kernels
       - tether/plugins.py
       - tether/rl
       - tether/runtime.py
@@ -414,6 +426,7 @@ stages:
         - stages/loading.py
         - stages/paths.py
         - tether/jsonl.py
+        - tether/kernels
         - tether/plugins.py
         - tether/rl/settings.py
         - tether/runtime.py
@@ -433,7 +446,7 @@ stages:
         - tether/summarization/model/cache.py
         - tether/summarization/model/encoder.py
         - tether/summarization/model/families.py
-        - tether/summarization/model/linear.py
+        - tether/summarization/model/layouts.py
         - tether/summarization/model/manifest.py
         - tether/summarization/model/packed.py
         - tether/summarization/model/plain.py
@@ -493,6 +506,10 @@ stages:
       - stages/paths.py
       - stages/score.py
       - tether/jsonl.py
+      - tether/kernels/dropout.py
+      - tether/kernels/layers.py
+      - tether/kernels/precision.py
+      - tether/kernels/products.py
       - tether/plugins.py
       - tether/rl/limits.py
       - tether/rl/settings.py
@@ -512,7 +529,6 @@ stages:
       - tether/summarization/experts
       - tether/summarization/mentions.py
       - tether/summarization/metrics
-      - tether/summarization/model/linear.py
       - tether/summarization/numerals.py
       - tether/summarization/ranges.py
       - tether/summarization/requests.py
@@ -600,6 +616,10 @@ stages:
       - stages/paths.py
       - stages/report.py
       - tether/jsonl.py
+      - tether/kernels/dropout.py
+      - tether/kernels/layers.py
+      - tether/kernels/precision.py
+      - tether/kernels/products.py
       - tether/plugins.py
       - tether/report
       - tether/rl/limits.py
@@ -626,7 +646,6 @@ stages:
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/bertscore.py
       - tether/summarization/metrics/rouge.py
-      - tether/summarization/model/linear.py
       - tether/summarization/numerals.py
       - tether/summarization/ranges.py
       - tether/summarization/report

@@ -1,92 +1,149 @@
-"""`Summarizer.summarize` against transformers' `generate`: python -m benchmarks.decode.
+"""`Summarizer.summarize` against its peers, from text to text: python -m benchmarks.decode."""
 
-Both go from text to text. The models have random weights, so nothing is downloaded and no summary
-ends early. The peer gets its documents sorted by length, in batches.
-"""
-
-import argparse
 import warnings
-from copy import deepcopy
-from typing import Any
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from tempfile import TemporaryDirectory
 
-import numpy as np
 import torch
-from transformers import AutoModelForSeq2SeqLM, BartConfig, T5Config
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from benchmarks.timing import Timing, print_results, race
-from benchmarks.words import word_tokenizer
-from tether.runtime import autocast, prepare_device
-from tether.summarization.model.families import policy_for
-from tether.summarization.settings import WindowSettings
-from tether.summarization.summarizer import Summarizer
+from benchmarks.command import Outcome, options, positive, run_cases
+from benchmarks.race import OURS, Runner, race
+from benchmarks.workloads import T5_SMALL, cut, model_source, read_records, require, take
+from tether import Summarizer
+from tether.kernels.precision import computing
+from tether.runtime import prepare_device
+from tether.summarization.model.storage import load_pretrained
 
-IDS = {"decoder_start_token_id": 0, "pad_token_id": 0, "eos_token_id": 1}
-BART_BASE = {
-    f"{side}_{name}": size
-    for side in ("encoder", "decoder")
-    for name, size in {"layers": 6, "attention_heads": 12, "ffn_dim": 3072}.items()
+
+@dataclass(frozen=True)
+class Case:
+    """A search. With `singly`, each call gets one document, as in a server."""
+
+    beam_size: int
+    documents: int = 32
+    singly: bool = False
+    precision: str = "auto"
+
+
+CASES = {
+    "beam_5": Case(5),
+    "beam_5_singly": Case(5, documents=4, singly=True),
+    "greedy": Case(1),
+    "greedy_singly": Case(1, documents=4, singly=True),
+    "beam_5_int8": Case(5, precision="int8"),
 }
-T5_SMALL = T5Config.from_dict(IDS)  # The defaults are its sizes.
-CASES: dict[str, tuple[Any, int]] = {
-    "t5_small_beam_5": (T5_SMALL, 5),
-    "t5_small_greedy": (T5_SMALL, 1),
-    "bart_base_beam_5": (
-        BartConfig.from_dict({"d_model": 768, "forced_eos_token_id": None} | BART_BASE | IDS),
-        5,
-    ),
-}
 
 
-def time_case(config: Any, beam_size: int, size: argparse.Namespace) -> Timing:
-    """Race the two on documents of mixed lengths, and check that they write the same."""
-    torch.manual_seed(0)
-    stock = AutoModelForSeq2SeqLM.from_config(config).to(prepare_device()).eval()
-    tokenizer = word_tokenizer(config.vocab_size)
-    model = policy_for(
-        deepcopy(stock), deepcopy(tokenizer)
-    )  # The peer leaves its tokenizer padding.
-    model.windows = WindowSettings(prefix="")
-    summarizer = Summarizer(model, "random")
-    random = np.random.default_rng(0)
-    lengths = np.sort(random.integers(100, 500, size.documents))
-    documents = tokenizer.batch_decode([random.integers(3, config.vocab_size, n) for n in lengths])
-    written: dict[str, list[str]] = {}
+@dataclass(frozen=True)
+class Job:
+    """What every runner gets. The documents are sorted by length, which spares peers padding."""
 
-    def peer(_: int) -> None:
-        written["peer"] = []
-        for start in range(0, len(documents), size.peer_batch):
-            batch = tokenizer(
-                documents[start:][: size.peer_batch], padding=True, return_tensors="pt"
-            )
-            with autocast(stock.device):
-                ids = stock.generate(
-                    **batch.to(stock.device), num_beams=beam_size, max_new_tokens=size.tokens
-                )
-            written["peer"] += tokenizer.batch_decode(ids, skip_special_tokens=True)
+    case: Case
+    model: str
+    prefix: str
+    documents: list[str]
+    max_tokens: int
+    peer_batch: int
 
-    def ours(_: int) -> None:
-        written["ours"] = summarizer.summarize(documents, None, None, beam_size, size.tokens)
+    def repeat(
+        self, summarize: Callable[[list[str]], list[str]], batch: int, rounds: Iterator[int]
+    ) -> list[str]:
+        """Summarize all documents in each round, and return the last summaries."""
+        size = 1 if self.case.singly else batch
+        batches = [self.documents[i : i + size] for i in range(0, len(self.documents), size)]
+        written = [[text for some in batches for text in summarize(some)] for _ in rounds]
+        return [text.strip() for text in written[-1]]
 
-    timing = race(peer, ours, size.rounds)
-    equal = sum(a == b for a, b in zip(*written.values(), strict=True))
-    print(
-        f"{config.model_type}, beam {beam_size}: {equal} of {len(documents)} summaries are equal."
+
+def run_tether(job: Job, rounds: Iterator[int]) -> list[str]:
+    """Use the public interface."""
+    warnings.simplefilter("ignore")  # Some summaries reach the cap.
+    summarizer = Summarizer.load(job.model, job.case.precision)
+    search = partial(summarizer.summarize, beam_size=job.case.beam_size, max_tokens=job.max_tokens)
+    return job.repeat(search, len(job.documents), rounds)
+
+
+def run_generate(job: Job, rounds: Iterator[int]) -> list[str]:
+    """Use transformers."""
+    tokenizer, device = AutoTokenizer.from_pretrained(job.model), prepare_device()
+    model = AutoModelForSeq2SeqLM.from_pretrained(job.model, dtype=torch.float32).to(device)
+    search = {"num_beams": job.case.beam_size, "max_new_tokens": job.max_tokens}
+
+    def summarize(documents: list[str]) -> list[str]:
+        batch = tokenizer([job.prefix + d for d in documents], padding=True, return_tensors="pt")
+        with computing(device), torch.inference_mode():
+            ids = model.generate(**batch.to(device), **search, forced_eos_token_id=None)
+        return tokenizer.batch_decode(ids, skip_special_tokens=True)
+
+    return job.repeat(summarize, job.peer_batch, rounds)
+
+
+def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str]:
+    """Use CTranslate2, whose beam search stops by another rule, and so may write other words."""
+    import ctranslate2
+
+    tokenizer, device = AutoTokenizer.from_pretrained(job.model), prepare_device().type
+    usual = "bfloat16" if device == "cuda" else "float32"
+    translator = ctranslate2.Translator(
+        converted,
+        device,
+        compute_type=usual if job.case.precision == "auto" else job.case.precision,
+        intra_threads=torch.get_num_threads(),
     )
-    return timing
+
+    def summarize(documents: list[str]) -> list[str]:
+        batch = tokenizer([job.prefix + document for document in documents])
+        found = translator.translate_batch(
+            [encoding.tokens for encoding in batch.encodings],
+            beam_size=job.case.beam_size,
+            max_decoding_length=job.max_tokens,
+        )
+        ids = [tokenizer.convert_tokens_to_ids(one.hypotheses[0]) for one in found]
+        return tokenizer.batch_decode(ids, skip_special_tokens=True)
+
+    return job.repeat(summarize, job.peer_batch, rounds)
 
 
-def main() -> None:
-    """Run the cases that the command line names."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--documents", type=int, default=8)
-    parser.add_argument("--peer-batch", type=int, default=8)
-    parser.add_argument("--tokens", type=int, default=48)
-    parser.add_argument("--rounds", type=int, default=3)
-    size = parser.parse_args()
-    warnings.simplefilter("ignore")  # That no summary ends is intended.
-    print_results({case: time_case(*CASES[case], size) for case in size.cases})
+def run(name: str, given: Namespace) -> Outcome:
+    """Race, and count the summaries that are the same."""
+    case, records = CASES[name], read_records(given.data)
+    with (
+        model_source(given.model, records, given.random_weights) as source,
+        TemporaryDirectory() as converted,
+    ):
+        policy = load_pretrained(source)
+        some = cut(take(records, case.documents), policy.tokenizer, given.document_tokens)
+        documents = sorted((r.document for r in some), key=lambda d: len(policy.tokenizer(d)[0]))
+        job = Job(case, source, policy.windows.prefix, documents, given.tokens, given.peer_batch)
+        runners: dict[str, Runner] = {}
+        if case.precision == "auto":
+            runners["generate"] = partial(run_generate, job)
+        if not runners or find_spec("ctranslate2"):
+            require("ctranslate2")
+            from ctranslate2.converters import TransformersConverter
+
+            TransformersConverter(source).convert(converted, force=True)
+            runners["ctranslate2"] = partial(run_ctranslate2, job, converted)
+        results = race(runners | {OURS: partial(run_tether, job)}, given.rounds)
+
+    def compare(theirs: list[str]) -> str:
+        ours = results[OURS].output
+        equal = sum(a == b for a, b in zip(theirs, ours, strict=True))
+        words = (sum(len(text.split()) for text in side) for side in (theirs, ours))
+        return "{} of {} equal; {} and {} words".format(equal, len(ours), *words)
+
+    return results, {peer: compare(results[peer].output) for peer in runners}
 
 
 if __name__ == "__main__":
-    main()
+    parser = options(__doc__, CASES)
+    parser.add_argument("--model", default=T5_SMALL, help="an encoder-decoder")
+    parser.add_argument("--document-tokens", type=positive, default=500)
+    parser.add_argument("--tokens", type=positive, default=80, help="the cap on a summary")
+    parser.add_argument("--peer-batch", type=positive, default=16)
+    run_cases(parser, run)

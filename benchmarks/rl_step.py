@@ -1,98 +1,94 @@
-"""One whole RL step against a stock transformers loop: python -m benchmarks.rl_step.
+"""One whole RL step, from sampling to the optimizer: python -m benchmarks.rl_step."""
 
-The model has t5-small's shape and random weights, so nothing is downloaded. No sample may end
-early, which makes the token counts equal, and no document comes twice, so nothing is cached.
-Both choices take an advantage from Tether that it has in real training.
-"""
-
-import argparse
 import logging
-from copy import deepcopy
-from typing import Any
+from argparse import Namespace
+from dataclasses import dataclass
+from functools import partial
+from statistics import median
 
-import numpy as np
-import torch
-from transformers import T5Config, T5ForConditionalGeneration
-
-from benchmarks.stock import StockLoop
-from benchmarks.timing import Timing, print_results, race
-from benchmarks.words import word_tokenizer
-from tether.rl.loop import Trainer
-from tether.runtime import prepare_device
-from tether.summarization.bins import LengthBins
-from tether.summarization.controls import Controls
-from tether.summarization.corpus import Record
-from tether.summarization.examples import Example
-from tether.summarization.model.families import policy_for
+from benchmarks.command import Outcome, options, positive, run_cases
+from benchmarks.peak import describe_rate
+from benchmarks.race import OURS, Runner, race
+from benchmarks.stock import run_stock
+from benchmarks.trainers import run_rloo_trainer
+from benchmarks.training import Training, examples_of, run_tether
+from benchmarks.workloads import (
+    DISTILGPT2,
+    T5_SMALL,
+    cut,
+    model_source,
+    read_records,
+    require,
+    take,
+)
+from tether.errors import TetherError
+from tether.summarization.model.storage import load_tokenizer
 from tether.summarization.settings import RLSettings
-from tether.summarization.terms.lookup import Terms
-from tether.summarization.training.constrained import ConstrainedTask
-from tether.summarization.training.task import Lessons
-from tether.summarization.windows import TOKEN
 
-BINS = LengthBins(edges=[30, 50], mean_lengths=[20, 40, 60])
 CONSTRAINTS = {"length_bin_distance": 0.015, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
-ALL_WEIGHTS = {"freeze_encoder": False, "kl_weight": 0.0}
-# Settings, and whether the peer has been taught to encode each document once.
-CASES: dict[str, tuple[dict[str, Any], bool]] = {
-    "all_weights": (ALL_WEIGHTS, False),
-    "frozen_encoder_with_kl": ({}, False),
-    "all_weights_tuned_peer": (ALL_WEIGHTS, True),
+# That no sample ends is intended. This also reaches the children, which import this module.
+logging.getLogger("tether").setLevel(logging.ERROR)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A model and a batch. All weights train and there is no KL term, unless `as_by_default`."""
+
+    peers: tuple[str, ...] = ("stock",)
+    documents: int = 4
+    samples: int = 4
+    real_lengths: bool = False
+    as_by_default: bool = False
+
+    def settings(self, steps: int) -> RLSettings:
+        """Return the settings of both sides. At this rate, samples stay text."""
+        return RLSettings(
+            steps=steps,
+            batch_size=self.documents,
+            samples=self.samples,
+            learning_rate=1e-6,
+            constraints={**CONSTRAINTS},
+            freeze_encoder=self.as_by_default,
+            kl_weight=1e-3 if self.as_by_default else 0.0,
+        )
+
+
+CASES = {
+    "t5": Case(peers=("stock", "stock_encoding_once")),
+    "t5_8_samples": Case(samples=8),
+    "t5_1_document": Case(documents=1, real_lengths=True),
+    "t5_default_recipe": Case(documents=8, real_lengths=True, as_by_default=True),
+    "distilgpt2": Case(peers=("trl",)),
 }
 
 
-def build_task(model: Any, settings: RLSettings, size: argparse.Namespace) -> ConstrainedTask:
-    """Return a task on random documents, for a copy of the model."""
-    vocabulary = model.config.vocab_size
-    tokenizer = word_tokenizer(vocabulary)
-    policy = policy_for(deepcopy(model), tokenizer)
-    policy.add_controls(Controls(length_bin=BINS))
-    policy.freeze(settings.freeze_encoder)
-    policy.signals.requires_grad_(False)  # The peer has none to train.
-    policy.end_token = vocabulary  # An id that cannot be drawn.
-
-    shape = ((size.rounds + 1) * size.documents, size.document_tokens)
-    examples = []
-    for source in np.random.default_rng(0).integers(3, vocabulary, shape, dtype=TOKEN):
-        target = source[: size.summary_tokens]
-        document, summary = tokenizer.batch_decode([source.tolist(), target.tolist()])
-        record = Record(id="", document=document, summaries=[summary])
-        request = {"words": list(BINS.range_for(len(target)))}
-        examples.append(Example(document, source, request, record, target))
-    return ConstrainedTask(policy, Lessons(examples, [], Terms(), size.summary_tokens, 0), settings)
-
-
-def time_case(config: T5Config, case: str, size: argparse.Namespace) -> Timing:
-    """Race the two loops from the same weights."""
-    overrides, encode_once = CASES[case]
-    settings = RLSettings(
-        steps=size.rounds + 1,
-        batch_size=size.documents,
-        samples=size.samples,
-        constraints={**CONSTRAINTS},
-        **overrides,
-    )
-    torch.manual_seed(0)
-    model: Any = T5ForConditionalGeneration(config)
-    task = build_task(model.to(prepare_device()), settings, size)
-    stock = StockLoop(model, task, encode_once)
-    return race(stock.step, Trainer(task, settings, seed=0).step, size.rounds)
-
-
-def main() -> None:
-    """Run the cases that the command line names."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--documents", type=int, default=4)
-    parser.add_argument("--document-tokens", type=int, default=400)
-    parser.add_argument("--samples", type=int, default=4)
-    parser.add_argument("--summary-tokens", type=int, default=64)
-    parser.add_argument("--rounds", type=int, default=3)
-    size = parser.parse_args()
-    logging.disable(logging.WARNING)  # That no sample ends is intended.
-    t5_small = T5Config.from_dict({"decoder_start_token_id": 0})  # The defaults are its sizes.
-    print_results({case: time_case(t5_small, case, size) for case in size.cases})
+def run(name: str, given: Namespace) -> Outcome:
+    """Race from the same weights. No document comes twice, so nothing is cached."""
+    case, steps, records = CASES[name], given.rounds + 2, read_records(given.data)
+    if is_trl := "trl" in case.peers:
+        require("trl")
+    model = DISTILGPT2 if is_trl else given.model
+    with model_source(model, records, given.random_weights) as source:
+        tokenizer, some = load_tokenizer(source), take(records, steps * case.documents)
+        some = cut(some, tokenizer, given.document_tokens, fill=not case.real_lengths)
+        examples = examples_of(some, tokenizer)
+        training = Training(source, examples, case.settings(steps), given.summary_tokens)
+        peers: dict[str, Runner] = {
+            "stock": partial(run_stock, training, False),
+            "stock_encoding_once": partial(run_stock, training, True),
+            "trl": partial(run_rloo_trainer, training),
+        }
+        runners = {peer: peers[peer] for peer in case.peers}
+        results = race(runners | {OURS: partial(run_tether, training)}, given.rounds)
+    if is_trl and results["trl"].output != {given.summary_tokens}:
+        raise TetherError("TRL's samples were not as long as ours.")
+    rate = describe_rate(*results[OURS].output, median(results[OURS].seconds))
+    return results, {case.peers[0]: rate}
 
 
 if __name__ == "__main__":
-    main()
+    parser = options(__doc__, CASES)
+    parser.add_argument("--model", default=T5_SMALL, help="an encoder-decoder for the t5 cases")
+    parser.add_argument("--document-tokens", type=positive, default=400)
+    parser.add_argument("--summary-tokens", type=positive, default=64)
+    run_cases(parser, run)

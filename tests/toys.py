@@ -148,7 +148,7 @@ def assert_stepping_equals_forcing(policy, queries):
         last = forced.logits().unflatten(0, (len(written), -1))[:, -1]
         torch.testing.assert_close(logits, last, atol=2e-4, rtol=1e-4)
 
-        tokens = draw(logits[rows])
+        tokens = draw(logits[rows], torch.rand(len(rows)))
         decoder.append(tokens, torch.tensor(rows))
         written = [[*written[row], int(token)] for row, token in zip(rows, tokens, strict=True)]
         queries = [queries[row] for row in rows]

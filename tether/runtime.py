@@ -1,14 +1,11 @@
-"""Where and in what precision models run."""
+"""Where models run."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+import os
 
 import joblib
 import torch
-from torch import Tensor
 
-_lowered: ContextVar[dict[Tensor, Tensor]] = ContextVar("lowered")
+from tether.errors import TetherError
 
 
 def prepare_device() -> torch.device:
@@ -19,26 +16,9 @@ def prepare_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-@contextmanager
-def autocast(device: torch.device, precision: str = "auto") -> Iterator[None]:
-    """Compute in bf16 if asked or on a GPU that has it. Never in fp16: T5 overflows in it."""
-    has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    is_on = precision == "bf16" or (precision == "auto" and has_bf16)
-    before = _lowered.set({})
-    try:
-        # Its own cache skips frozen weights, and keeps copies made without a gradient.
-        with torch.autocast(device.type, torch.bfloat16, enabled=is_on, cache_enabled=False):
-            yield
-    finally:
-        _lowered.reset(before)
-
-
-def lowered(weight: Tensor) -> Tensor:
-    """Return a weight as products need it, converting it once per `autocast` block."""
-    needs_gradient = weight.requires_grad and torch.is_grad_enabled()
-    if needs_gradient or not torch.is_autocast_enabled(weight.device.type):
-        return weight
-    copies = _lowered.get({})
-    if weight not in copies:
-        copies[weight] = weight.detach().bfloat16()
-    return copies[weight]
+def drop_interval() -> int:
+    """Return after how many tokens a decoder looks for finished rows, which waits for a GPU."""
+    stated = os.environ.get("TETHER_DROP_EVERY", "1")
+    if not (stated.isdecimal() and int(stated)):
+        raise TetherError(f"TETHER_DROP_EVERY must be a whole number from 1, not {stated!r}.")
+    return int(stated)

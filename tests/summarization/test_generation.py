@@ -123,7 +123,7 @@ def test_samples_follow_the_stock_distribution_at_their_temperature():
 
 def test_an_impossible_token_is_never_drawn():
     logits = torch.tensor([-math.inf, 0.0, -math.inf, 0.0, -math.inf]).expand(5000, -1)
-    assert set(draw(logits).tolist()) == {1, 3}
+    assert set(draw(logits, torch.rand(len(logits))).tolist()) == {1, 3}
 
 
 @pytest.mark.parametrize("pad_is_end", [False, True])

@@ -110,7 +110,7 @@ def test_shared_documents_give_the_stock_log_probs_and_gradients(tmp_path, kind)
     summaries = [torch.randint(3, 30, (length,)).tolist() for length in (5, 1, 9, 3, 7, 2)]
     tokens = policy.pack(summaries)
     loss = policy.teacher_force(prompts, summaries).total(
-        lambda logits, chunk: torch.nn.functional.cross_entropy(logits, tokens[chunk])
+        lambda piece, logits: torch.nn.functional.cross_entropy(logits, tokens[piece])
     )
     rows = zip(prompts.queries, summaries, strict=True)
     logits = torch.cat([stock_output(stock, e, s).logits[0, -len(s) :] for e, s in rows])

@@ -12,7 +12,6 @@ from tether.summarization.examples import Query
 from tether.summarization.generation.sampling import sample
 from tether.summarization.generation.writing import write_summaries
 from tether.summarization.model import encoder
-from tether.summarization.model.linear import project
 from tether.summarization.model.storage import load_policy, load_pretrained, save_policy
 from tether.summarization.model.vocabulary import Vocabulary
 from tether.summarization.signals.lengths import Countdown
@@ -74,8 +73,9 @@ def test_the_countdown_counts_the_words_of_the_final_text(countdown, t5_tokenize
 def test_a_frozen_encoder_runs_once_per_document_within_its_bound(monkeypatch):
     policy, examples = toys.policy(), toys.examples(3)
     calls = []
-    policy.model.encoder.register_forward_hook(lambda *_: calls.append(1))
-    expected = policy.prompts(examples + examples).states
+    encode = policy.encode
+    monkeypatch.setattr(policy, "encode", lambda some: calls.extend(some) or encode(some))
+    expected = policy.prompts(examples + examples).padded()
     assert len(calls) == 3
 
     two_documents = sum(len(example.source) for example in examples[:2]) * 32 * 4
@@ -83,7 +83,7 @@ def test_a_frozen_encoder_runs_once_per_document_within_its_bound(monkeypatch):
     policy.freeze(True)
     policy.train()
     for _ in range(2):
-        torch.testing.assert_close(policy.prompts(examples).states, expected)
+        torch.testing.assert_close(policy.prompts(examples).padded(), expected)
     assert len(calls) == 3 + 3 + 1
 
 
@@ -109,11 +109,3 @@ def test_models_that_cannot_be_used_are_named(tmp_path):
     (tmp_path / "tether.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(TetherError, match="newer Tether"):
         load_policy(tmp_path)
-
-
-@pytest.mark.parametrize("rows", [1, 48, 49, 300])
-@pytest.mark.parametrize("outputs", [16, 8192])
-@torch.no_grad()
-def test_every_route_of_a_linear_layer_gives_the_product(rows, outputs):
-    inputs, weight = torch.randn(rows, 16)[:, ::2], torch.randn(outputs, 8)
-    torch.testing.assert_close(project(inputs, weight), inputs @ weight.T)

@@ -50,7 +50,8 @@ def assert_same_gradients(ours, theirs):
 def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     baseline, freeze_encoder, chunk, monkeypatch
 ):
-    monkeypatch.setitem(predictions.TOKENS_PER_CHUNK, "cpu", chunk)
+    monkeypatch.setitem(predictions.LOGITS_PER_CHUNK, "cpu", chunk * len(toys.tokenizer()))
+    monkeypatch.setitem(predictions.LOGITS_PER_PIECE, "cpu", 3 * len(toys.tokenizer()))
     anchor, model = toys.stock_model(seed=1), toys.stock_model(seed=2)
     if freeze_encoder:
         model.encoder.load_state_dict(anchor.encoder.state_dict())

@@ -15,11 +15,13 @@ from tether.cli.score import score
 from tether.cli.summarize import summarize
 from tether.cli.terms import terms
 from tether.errors import TetherError
+from tether.startup import relax_garbage_collection
 from tether.version import exact_version
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        relax_garbage_collection()
         logging.basicConfig(format="%(message)s")
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
         if isinstance(sys.stdout, io.TextIOWrapper):

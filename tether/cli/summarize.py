@@ -14,7 +14,7 @@ from tether.cli.pipes import as_file, name_of
 from tether.errors import TetherError
 from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange
-from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS
+from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS, PRECISIONS
 
 
 def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
@@ -52,6 +52,12 @@ def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
 @click.option("--block-ngrams", metavar="N", type=int, help="Never repeat N tokens.")
 @click.option("--length-penalty", type=float, help="Higher values favour longer summaries.")
 @click.option("--coverage-penalty", type=float, help="Weight against attending to a place twice.")
+@click.option(
+    "--precision",
+    type=click.Choice(PRECISIONS, case_sensitive=False),
+    default="auto",
+    help="Of the products. On a CPU, int8 and bf16 are faster than auto, and change some words.",
+)
 @document_option
 @id_option
 def summarize(
@@ -68,6 +74,7 @@ def summarize(
     output: Path | None,
     beam_size: int,
     max_tokens: int | None,
+    precision: str,
     document: str | None,
     id: str | None,  # noqa: A002 - the option's name
     **search: Any,
@@ -98,7 +105,7 @@ def summarize(
             }
             return order.document, bins | wishes
 
-        summarizer = Summarizer.load(model)
+        summarizer = Summarizer.load(model, precision)
         named, asked = tee(replace(orders, usual_mention_column=summarizer.mention_column))
         stated = {name: value for name, value in search.items() if value is not None}
         outputs = summarizer.stream(map(request, asked), beam_size, max_tokens, **stated)

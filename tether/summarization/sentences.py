@@ -12,12 +12,24 @@ _ABBREVIATIONS = (
 ABBREVIATIONS = frozenset(_ABBREVIATIONS.split())
 # Line breaks, and the full stops of other scripts, which Punkt does not know.
 _BREAK = regex.compile(r"\n|(?<=[。！？।؟۔])")
+# Punkt is slow, and sure to cut between a plain word's full stop and the next word.
+_PLAIN_BREAK = regex.compile(
+    r"\. (?<=(?:^| )(?!(?i:\L<abbreviations>)\.)[A-Za-z]{2,}\. )\K(?=[A-Za-z])",
+    abbreviations=ABBREVIATIONS,
+)
+_POSSIBLE_BREAK = regex.compile(r"[.?!][^A-Za-z0-9]")
 
 
 def sentences(text: str) -> list[str]:
     """Split a text into sentences. A line break always ends one."""
-    parts = (sentence for line in _BREAK.split(text) for sentence in _punkt().tokenize(line))
-    return [sentence.strip() for sentence in parts]
+    found = []
+    for line in text.split("\n") if text.isascii() else _BREAK.split(text):
+        for part in _PLAIN_BREAK.split(line):
+            if _POSSIBLE_BREAK.search(bare := part.strip()):
+                found += [sentence.strip() for sentence in _punkt().tokenize(part)]
+            elif bare:
+                found.append(bare)
+    return found
 
 
 @cache

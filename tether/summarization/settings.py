@@ -1,6 +1,6 @@
 """The keys of params.yaml, with their types, ranges and defaults."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,8 @@ from tether.plugins import is_plugin
 from tether.rl.settings import Bounds, Constraint, LoopSettings, MultiplierSettings, Settings
 from tether.summarization.control_settings import ControlSettings, LengthBinSettings, Spec
 
+Precision = Literal["auto", "fp32", "bf16", "int8"]
+PRECISIONS = get_args(Precision)
 MAX_DOCUMENT_TOKENS = 4096
 MAX_SUMMARY_TOKENS = 1024
 MAX_BEAM_SIZE = 64
@@ -188,6 +190,12 @@ class DecodeSettings(Settings):
         return float(base**self.length_penalty)
 
 
+class DecodeStageSettings(DecodeSettings):
+    """The search, and a precision for it if that is not the model's."""
+
+    precision: Precision | None = None
+
+
 GREEDY = DecodeSettings(beam_size=1)
 
 
@@ -209,7 +217,7 @@ class Params(Settings):
     corruption: CorruptionSettings = CorruptionSettings()
     ml: MLSettings
     rl: RLSettings
-    decode: DecodeSettings
+    decode: DecodeStageSettings
     score: ScoreSettings = ScoreSettings()
 
     @property

@@ -21,7 +21,12 @@ from tether.summarization.model.policy import Policy
 from tether.summarization.model.storage import load_policy
 from tether.summarization.ranges import tokens_for
 from tether.summarization.requests import Request
-from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS, DecodeSettings
+from tether.summarization.settings import (
+    MAX_BEAM_SIZE,
+    MAX_SUMMARY_TOKENS,
+    PRECISIONS,
+    DecodeSettings,
+)
 from tether.summarization.windows import Fitted
 
 # Documents are sorted by length within a chunk, and no more than one chunk is held.
@@ -40,9 +45,14 @@ class Summarizer:
         self._windows = model.fitter(long_documents="select")
 
     @classmethod
-    def load(cls, model: str | Path) -> Self:
+    def load(cls, model: str | Path, precision: str = "auto") -> Self:
         """Load a folder such as results/models/rl, or a summarizer from the hub."""
-        return cls(load_policy(model).to(prepare_device()), str(model))
+        if precision not in PRECISIONS:
+            raise TetherError(f"precision must be {', '.join(PRECISIONS)}, not {precision!r:.40}.")
+        policy = load_policy(model).to(prepare_device())
+        policy.precision = precision
+        policy.finalize()
+        return cls(policy, str(model))
 
     @property
     def mention_column(self) -> str | None:

@@ -12,11 +12,11 @@ from tqdm import tqdm
 from transformers import AutoTokenizer, logging
 
 from tether.errors import TetherError
+from tether.kernels.layers import speed_up_layers
 from tether.runtime import prepare_device
-from tether.summarization.model.linear import speed_up_linear_layers
+from tether.summarization.experts.batching import even_batches
 
 MAX_TOKENS = 512
-TOKENS_PER_BATCH = 2048
 _OVERLAP = 64
 
 
@@ -44,11 +44,8 @@ class Expert:
             return_overflowing_tokens=True,
         )
         owners = encoded.pop("overflow_to_sample_mapping")
-        waiting = sorted(range(len(owners)), key=lambda row: -len(encoded["input_ids"][row]))
-        with tqdm(total=len(waiting), unit="text", leave=False, delay=5) as bar:
-            while waiting:
-                size = TOKENS_PER_BATCH // len(encoded["input_ids"][waiting[0]])
-                rows, waiting = waiting[:size], waiting[size:]
+        with tqdm(total=len(owners), unit="text", leave=False, delay=5) as bar:
+            for rows in even_batches(list(map(len, encoded["input_ids"]))):
                 batch = {key: [values[row] for row in rows] for key, values in encoded.items()}
                 padded = self.tokenizer.pad(batch, padding_side="right", return_tensors="pt")
                 output = self.model(**padded.to(self.model.device))
@@ -78,7 +75,7 @@ def load_expert(kind: Any, name: str) -> Expert:
     if report["missing_keys"]:
         task = kind.__name__.removeprefix("AutoModelFor")
         raise TetherError(f"{name} has not been trained for {task}, and would answer at random.")
-    speed_up_linear_layers(model)
+    speed_up_layers(model)
     return Expert(model.to(prepare_device()).eval(), tokenizer)
 
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList
 
+from tether.kernels.selection import largest
 from tether.summarization.generation.decoder import Decoder, fill_gaps
 from tether.summarization.model.encoder import Prompts
 from tether.summarization.model.policy import Policy
@@ -65,7 +66,7 @@ def _best_continuations(scores: Tensor, log_probs: Tensor) -> tuple[Tensor, Tens
     """Return scores, parent rows and tokens: twice the beam, so that enough do not end."""
     prompts, beam_size = scores.shape
     per_row = min(2 * beam_size, log_probs.shape[1])
-    log_probs, tokens = log_probs.topk(per_row)
+    log_probs, tokens = largest(log_probs, per_row)
     totals = (scores.view(-1, 1) + log_probs).view(prompts, -1)
     scores, picked = totals.topk(2 * beam_size)
     first_rows = beam_size * torch.arange(prompts, device=scores.device)[:, None]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from tether.kernels.selection import largest
 from tether.summarization.controls import Controls
 from tether.summarization.generation.beam import first_scores
 from tether.summarization.generation.decoder import Decoder, fill_gaps
@@ -84,7 +85,7 @@ def steered_search(
 
 def _candidates(log_probs: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
     """Return each row's likeliest tokens and those that its phrases want, and which they want."""
-    likeliest = log_probs.topk(min(CHOICES_PER_ROW, log_probs.shape[1])).indices
+    _, likeliest = largest(log_probs, min(CHOICES_PER_ROW, log_probs.shape[1]))
     tokens = torch.cat([likeliest, wanted.where(wanted >= 0, likeliest[:, :1])], dim=1)
     return tokens, (tokens[..., None] == wanted[:, None]).any(-1)
 

@@ -76,7 +76,7 @@ def in_batches(
     outputs = {}
     with tqdm(total=len(work), desc="decode", unit="summary", leave=False, disable=None) as bar:
         for batch in _batches(work, max(1, MAX_ROWS // rows_each)):
-            with model.autocast():
+            with model.computing():
                 found = search([work[index] for index in batch])
             outputs.update({names[index]: o for index, o in zip(batch, found, strict=True)})
             bar.update(len(batch))

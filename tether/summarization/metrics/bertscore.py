@@ -17,13 +17,13 @@ from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
 from tether.errors import TetherError
+from tether.kernels.layers import speed_up_layers
+from tether.summarization.experts.batching import even_batches
 from tether.summarization.experts.loading import without_load_report
 from tether.summarization.metrics.baselines import find_baseline
-from tether.summarization.model.linear import speed_up_linear_layers
 
 MAX_TOKENS = 512
 MAX_CACHE_BYTES = 2**29  # For the embeddings of references.
-_TEXTS_PER_BATCH = 32
 _CANDIDATES_AT_ONCE = 1024  # Bounds the embeddings that are held.
 
 
@@ -48,7 +48,7 @@ class BertScore:
                 )
         except (OSError, ValueError) as error:
             raise TetherError(f"Cannot load the BERTScore model {model}: {error}") from error
-        speed_up_linear_layers(encoder)
+        speed_up_layers(encoder)
         self._model = encoder.to(device).eval()
         self._device = device
         self._references: LRUCache[str, tuple[Tensor, ...]] = LRUCache(
@@ -80,14 +80,11 @@ class BertScore:
     def _embed(self, texts: set[str]) -> dict[str, tuple[Tensor, ...]]:
         """Return the embeddings, mask and weights of each text that is not empty."""
         embedded = {text: self._references[text] for text in texts if text in self._references}
-        texts = texts - embedded.keys()
         # A fixed order gives the same batches, and so the same bits, in every run.
-        lengths = {text: len(self._tokenizer.tokenize(text, verbose=False)) for text in texts}
-        ordered = sorted(filter(str.strip, texts), key=lambda text: (lengths[text], text))
-        for start in tqdm(
-            range(0, len(ordered), _TEXTS_PER_BATCH), "BERTScore", leave=False, delay=5
-        ):
-            batch = ordered[start : start + _TEXTS_PER_BATCH]
+        new = sorted(filter(str.strip, texts - embedded.keys()))
+        lengths = [len(self._tokenizer.tokenize(text, verbose=False)) for text in new]
+        for places in tqdm(list(even_batches(lengths)), "BERTScore", leave=False, delay=5):
+            batch = [new[place] for place in places]
             parts = get_bert_embedding(
                 batch, self._model, self._tokenizer, self._weights, device=self._device
             )

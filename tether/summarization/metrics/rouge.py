@@ -5,6 +5,7 @@ their text that way are tokenized on Unicode letters instead.
 """
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -33,15 +34,17 @@ def rouge(
     stem: bool = True,
 ) -> dict[str, np.ndarray]:
     """Score each candidate, on 0 to 1, by the best of its references."""
-    scores = np.zeros((len(variants), len(candidates)))
-    prepare = _sentence_per_line if "rougeLsum" in variants else str
+    scores = np.zeros((len(candidates), len(variants)))
+    prepare = cache(_sentence_per_line) if "rougeLsum" in variants else str
+    pairs: dict[bool, list[tuple[int, str, str]]] = defaultdict(list)
     for row, (candidate, alternatives) in enumerate(zip(candidates, references, strict=True)):
         english = all(map(_reads_as_english, (candidate, *alternatives)))
-        best = _scorer(variants, english, stem).score_multi(
-            [prepare(reference) for reference in alternatives], prepare(candidate)
-        )
-        scores[:, row] = [best[variant].fmeasure for variant in variants]
-    return dict(zip(variants, scores, strict=True))
+        pairs[english] += [(row, prepare(other), prepare(candidate)) for other in alternatives]
+    for english, some in pairs.items():
+        rows, gold, written = zip(*some, strict=True)
+        found = _scorer(variants, english, stem).score_batch(gold, written)
+        np.maximum.at(scores, list(rows), [[one[v].fmeasure for v in variants] for one in found])
+    return dict(zip(variants, scores.T, strict=True))
 
 
 class _UnicodeTokenizer:

@@ -18,7 +18,7 @@ MAX_CACHE_BYTES = 2**30
 class Prompts:
     """Rows to write, each a query on one of a few encoded documents."""
 
-    states: Tensor  # [documents, places, width]
+    encoded: list[Tensor]  # For each document, [places, ...].
     tokens: Tensor  # [documents, places]
     mask: Tensor  # [documents, places]
     document_of_row: Tensor  # [rows]
@@ -26,6 +26,10 @@ class Prompts:
 
     def __len__(self) -> int:
         return len(self.queries)
+
+    def padded(self) -> Tensor:
+        """Return the encodings as [documents, places, ...]."""
+        return pad_sequence(self.encoded, batch_first=True)
 
     def repeat(self, times: int) -> Self:
         """Repeat each row in place. The documents are not copied."""
@@ -54,11 +58,12 @@ class Encodings:
         fresh = dict(zip(missing, encode(list(missing.values())), strict=True))
         if self.are_kept:
             self._remember(fresh)
-        states, mask = pad([fresh[key] if key in fresh else self._cache[key] for key in distinct])
-        tokens, _ = pad([torch.tensor(source).long() for source in distinct.values()])
+        encoded = [fresh[key] if key in fresh else self._cache[key] for key in distinct]
+        tokens, mask = pad([torch.tensor(source).long() for source in distinct.values()])
+        device = encoded[0].device
         place = {key: index for index, key in enumerate(distinct)}
-        document_of_row = torch.tensor([place[key] for key in keys], device=states.device)
-        return Prompts(states, tokens.to(states.device), mask, document_of_row, queries)
+        document_of_row = torch.tensor([place[key] for key in keys], device=device)
+        return Prompts(encoded, tokens.to(device), mask.to(device), document_of_row, queries)
 
     def _remember(self, encoded: dict[bytes, Tensor]) -> None:
         for key, states in encoded.items():

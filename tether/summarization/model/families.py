@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import Cache, DynamicCache, PreTrainedTokenizerBase
 
-from tether.summarization.model.attention import Layout
-from tether.summarization.model.encoder import Prompts
+from tether.summarization.model.layouts import Forcing, Layout, Reading, Writing
 from tether.summarization.model.packed import PackedPolicy
 from tether.summarization.model.plain import PlainPolicy
 from tether.summarization.model.transformer import TransformerPolicy
@@ -17,90 +16,104 @@ from tether.summarization.model.transformer import TransformerPolicy
 class T5Policy(PackedPolicy):
     """T5, FLAN-T5 and mT5."""
 
+    def read(self, inputs: Tensor, places: Tensor, layout: Reading) -> Tensor:
+        """Run the encoder."""
+        encoder, longest = self.model.encoder, max(layout.lengths)
+        bias = _biases(encoder)(longest, longest).contiguous()
+        layout = replace(layout, biases=[bias[..., :n, :n] for n in layout.lengths])
+        return _run_blocks(encoder, inputs, position_bias=bias, layout=layout)
+
     def decode(
         self,
         inputs: Tensor,
         places: Tensor,
-        documents: list[Tensor],
-        layout: Layout,
+        encoded: Tensor | None,
+        layout: Writing,
         cache: Cache | None,
     ) -> Tensor:
-        """Run the blocks here, as the stock decoder would take every token for a first one."""
+        """Run the decoder."""
         decoder = self.model.decoder
-        hidden: Tensor = decoder.dropout(decoder.embed_tokens(inputs))
-        bias = self._position_bias(layout, cache)
-        for block in decoder.block:
-            hidden, *_ = block(
-                hidden,
-                position_bias=bias,
-                encoder_hidden_states=documents[0],
-                encoder_decoder_position_bias=0.0,  # T5 has none, and would allocate zeros.
-                cache=cache,
-                layout=layout,
-            )
-        hidden = decoder.dropout(decoder.final_layer_norm(hidden))
+        past = 0 if cache is None else cache.get_seq_length()
+        new = layout.summaries.shape[1] if isinstance(layout, Forcing) else 1
+        bias = _biases(decoder)(new, past + new, past_seen_tokens=past)
+        future = bias.new_full(bias.shape[2:], -torch.inf).triu_(past + 1)
+        hidden = _run_blocks(
+            decoder,
+            inputs,
+            position_bias=(bias + future).contiguous(),
+            encoder_hidden_states=encoded,
+            encoder_decoder_position_bias=0.0,  # T5 has none, and would allocate zeros.
+            cache=cache,
+            layout=layout,
+        )
         is_scaled = getattr(self.model.config, "scale_decoder_outputs", False)  # mT5 never is.
         return hidden * hidden.shape[-1] ** -0.5 if is_scaled else hidden
 
-    def _position_bias(self, layout: Layout, cache: Cache | None) -> Tensor:
-        """Return [1, heads, queries, keys], with the future masked."""
-        attention = self.model.decoder.block[0].layer[0].SelfAttention
-        past = 0 if cache is None else cache.get_seq_length()
-        new = layout.summaries.shape[1] if layout.summaries else 1
-        bias: Tensor = attention.compute_bias(new, past + new, past_seen_tokens=past)
-        future = torch.ones(bias.shape[2:], dtype=torch.bool, device=bias.device).triu(past + 1)
-        return bias.masked_fill(future, -torch.inf).contiguous()
+
+def _biases(stack: Any) -> Any:
+    return stack.block[0].layer[0].SelfAttention.compute_bias
+
+
+def _run_blocks(stack: Any, inputs: Tensor, **arguments: Any) -> Tensor:
+    """Stand in for T5's own `forward`, which would take every token for a first one."""
+    hidden: Tensor = stack.dropout(stack.embed_tokens(inputs))
+    for block in stack.block:
+        hidden, *_ = block(hidden, **arguments)
+    return stack.dropout(stack.final_layer_norm(hidden))  # type: ignore[no-any-return]
 
 
 class BartPolicy(PackedPolicy):
     """BART, mBART and Pegasus."""
 
+    def read(self, inputs: Tensor, places: Tensor, layout: Reading) -> Tensor:
+        """Run the encoder."""
+        return _run_at(places, self.model.get_encoder(), input_ids=inputs, layout=layout)
+
     def decode(
         self,
         inputs: Tensor,
         places: Tensor,
-        documents: list[Tensor],
-        layout: Layout,
+        encoded: Tensor | None,
+        layout: Writing,
         cache: Cache | None,
     ) -> Tensor:
-        """Run the stock decoder, with each token's own position in place of the one it assumes."""
-        decoder = self.model.get_decoder()
+        """Run the decoder."""
+        return _run_at(
+            places,
+            self.model.get_decoder(),
+            input_ids=inputs,
+            encoder_hidden_states=encoded,
+            cache=cache,
+            use_cache=cache is not None,
+            layout=layout,
+        )
 
-        def embed(module: nn.Module, arguments: Any, _: Tensor) -> Any:
-            return module.forward(*arguments, position_ids=places).view(len(places), 1, -1)
 
-        with decoder.embed_positions.register_forward_hook(embed):
-            hidden: Tensor = decoder(
-                input_ids=inputs,
-                encoder_hidden_states=documents[0],
-                cache=cache,
-                use_cache=cache is not None,
-                layout=layout,
-            ).last_hidden_state
-        return hidden
+def _run_at(places: Tensor, stack: Any, **arguments: Any) -> Tensor:
+    """Run a half of BART with each token's own position, in place of the one that it assumes."""
+
+    def embed(module: nn.Module, given: Any, _: Tensor) -> Any:
+        return module.forward(*given, position_ids=places).view(len(places), 1, -1)
+
+    with stack.embed_positions.register_forward_hook(embed):
+        hidden: Tensor = stack(**arguments).last_hidden_state
+    return hidden
 
 
 class DecoderOnlyPolicy(PackedPolicy):
     """GPT-2 and the Llama kind. A prompt's encoding is the keys and values of every layer."""
 
-    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Return [documents, places, keys and values of each layer, heads, size]."""
+    def read(self, inputs: Tensor, places: Tensor, layout: Reading) -> Tensor:
+        """Return [tokens, keys and values of each layer, heads, 1, size]."""
         cache: Any = DynamicCache()
-        self.model.get_decoder()(input_ids=tokens, attention_mask=mask, cache=cache, use_cache=True)
-        parts = [part for layer in cache.layers for part in (layer.keys, layer.values)]
-        return torch.stack([part.transpose(1, 2) for part in parts], dim=2)
-
-    def unpack(self, prompts: Prompts) -> tuple[list[Tensor], Tensor, Tensor]:
-        """Leave out each prompt's last token, which the summary's row reads with its signals."""
-        mask = prompts.mask[:, 1:]
-        parts = prompts.states[:, :-1].permute(2, 0, 3, 1, 4).contiguous().unbind(0)
-        return list(parts), mask, mask.sum(1)[prompts.document_of_row]
+        self.decode(inputs, places, None, layout, cache)
+        return torch.stack([part for one in cache.layers for part in (one.keys, one.values)], dim=1)
 
     def decode(
         self,
         inputs: Tensor,
         places: Tensor,
-        documents: list[Tensor],
+        encoded: Tensor | None,
         layout: Layout,
         cache: Cache | None,
     ) -> Tensor:
@@ -110,7 +123,7 @@ class DecoderOnlyPolicy(PackedPolicy):
             position_ids=places[:, None],
             cache=cache,
             use_cache=cache is not None,
-            layout=replace(layout, prompts=documents),
+            layout=layout,
         ).last_hidden_state
         return hidden
 

@@ -16,9 +16,12 @@ from tether.summarization.model.transformer import TransformerPolicy
 class PlainPolicy(TransformerPolicy):
     """Calls nothing but the model's own `forward`."""
 
-    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Run the encoder. Without one, each row reads its prompt itself."""
-        return super().encode(tokens, mask) if self.has_encoder else tokens
+    def encode(self, documents: list[Tensor]) -> list[Tensor]:
+        """Run the encoder on each. Without one, each row reads its prompt itself."""
+        if not self.has_encoder:
+            return documents
+        encoder = self.model.get_encoder()
+        return [encoder(input_ids=tokens[None]).last_hidden_state[0] for tokens in documents]
 
     def predict(
         self, prompts: Prompts, inputs: Tensor, real: Tensor, offsets: Tensor | None
@@ -42,7 +45,7 @@ class _PlainStepper(Stepper):
     def __init__(self, policy: PlainPolicy, prompts: Prompts) -> None:
         self._policy = policy
         self._cache: Any = None
-        self._states = prompts.states[prompts.document_of_row]
+        self._states = prompts.padded()[prompts.document_of_row]
         self._mask = prompts.mask[prompts.document_of_row].long()
         if not policy.has_encoder:
             # Move the padding to the left, and leave the last token to the first step.

@@ -6,7 +6,7 @@ from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
 from tether.errors import TetherError
@@ -50,7 +50,7 @@ class PointerPolicy(Policy):
     codec: slots.SlotCodec
     model: PointerGenerator
     rate_share = 1.0
-    encodes_singly = False
+    tokens_read_at_once = 2**16  # A GRU takes one step per place, however many rows it has.
 
     def __init__(self, settings: PointerSettings, tokenizer: PreTrainedTokenizerBase) -> None:
         words = slots.SlotCodec(tokenizer.backend_tokenizer).first_slot
@@ -84,10 +84,10 @@ class PointerPolicy(Policy):
         known = tokens.masked_fill(tokens >= self.codec.first_slot, self.codec.unknown_word)
         return cast("Tensor", self.model.embedding(known))
 
-    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
+    def encode(self, documents: list[Tensor]) -> list[Tensor]:
         """Run the encoder both ways."""
-        packed = pack_padded_sequence(self.embed(tokens), mask.sum(1).cpu(), True, False)
-        return pad_packed_sequence(self.model.encoder(packed)[0], batch_first=True)[0].float()
+        packed = pack_sequence(list(map(self.embed, documents)), enforce_sorted=False)
+        return [states.float() for states in unpack_sequence(self.model.encoder(packed)[0])]
 
     def first_inputs(self, prompts: Prompts) -> Tensor:
         """Return the start token."""
@@ -135,7 +135,7 @@ class _Rows(Stepper):
 
     @classmethod
     def start(cls, policy: PointerPolicy, prompts: Prompts) -> Self:
-        rows, states, mask = prompts.document_of_row, prompts.states, prompts.mask
+        rows, states, mask = prompts.document_of_row, prompts.padded(), prompts.mask
         forward, backward = states.chunk(2, dim=-1)
         hidden = torch.cat([forward[rows, mask.sum(1)[rows] - 1], backward[rows, 0]], dim=-1)
         parts = (states, policy.model.key(states), prompts.tokens, mask)

@@ -3,12 +3,13 @@
 A family of models says how it encodes documents, scores whole summaries and takes one step.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, groupby
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,11 @@ import torch
 from torch import Tensor, nn
 from transformers import GenerationConfig, PreTrainedTokenizerBase
 
-from tether.runtime import autocast
+from tether.kernels.layers import speed_up_layers
+from tether.kernels.precision import Copies, computing
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example, Query
 from tether.summarization.model.encoder import Encodings, Prompts, pad
-from tether.summarization.model.linear import speed_up_linear_layers
 from tether.summarization.model.predictions import Predictions
 from tether.summarization.model.vocabulary import Vocabulary
 from tether.summarization.settings import WindowSettings
@@ -50,8 +51,8 @@ class Policy(nn.Module, ABC):
     end_token: int
     # The default learning rates are T5's, whose weights are large.
     rate_share = 0.1
-    # On a CPU, one document fills a transformer and needs no padding.
-    encodes_singly = True
+    # On a CPU: enough to fill the products, and few enough that their results stay in its cache.
+    tokens_read_at_once = 2048
 
     def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase) -> None:
         super().__init__()
@@ -65,7 +66,8 @@ class Policy(nn.Module, ABC):
         self.encodings = Encodings()
         # What a model's makers ask of decoding. The models that Tether trains run without.
         self.advice = GenerationConfig()
-        speed_up_linear_layers(model)
+        self._copies: Copies | None = None
+        speed_up_layers(model)
         self.eval()
 
     @property
@@ -78,8 +80,8 @@ class Policy(nn.Module, ABC):
         """Fix the encoder with the embeddings, and the decoder's lowest blocks. Free the rest."""
 
     @abstractmethod
-    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Return what the decoder needs of each place of some padded documents."""
+    def encode(self, documents: list[Tensor]) -> list[Tensor]:
+        """Return what the decoder needs of each place of each document."""
 
     @abstractmethod
     def first_inputs(self, prompts: Prompts) -> Tensor:
@@ -113,9 +115,13 @@ class Policy(nn.Module, ABC):
         """Return the limits, if any, on the tokens of the "encoder" or the "decoder"."""
         return []
 
-    def autocast(self) -> AbstractContextManager[None]:
-        """Compute in the policy's precision."""
-        return autocast(self.device, self.precision)
+    def computing(self) -> AbstractContextManager[None]:
+        """Compute in the policy's precision. No weight may change meanwhile."""
+        return computing(self.device, self.precision, self._copies)
+
+    def finalize(self) -> None:
+        """Promise that no weight will change again, so that their fast copies can be kept."""
+        self._copies = {}
 
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
@@ -159,13 +165,11 @@ class Policy(nn.Module, ABC):
         return torch.tensor([len(summary) for summary in summaries], device=self.device)
 
     def _encode_each(self, sources: list[np.ndarray]) -> list[Tensor]:
-        size = 1 if self.encodes_singly and self.device.type == "cpu" else max(1, len(sources))
-        encoded: list[Tensor] = []
-        for start in range(0, len(sources), size):
-            batch = sources[start : start + size]
-            states = self.encode(*pad([torch.tensor(s, device=self.device).long() for s in batch]))
-            encoded += [row[: len(source)] for row, source in zip(states, batch, strict=True)]
-        return encoded
+        documents = [torch.tensor(source, device=self.device).long() for source in sources]
+        most = self.tokens_read_at_once if self.device.type == "cpu" else math.inf
+        starts = accumulate(map(len, documents), initial=0)
+        batches = groupby(documents, lambda _: next(starts) // most)
+        return [encoded for _, batch in batches for encoded in self.encode(list(batch))]
 
 
 def boosted(predictions: Predictions, push: Push | None) -> Predictions:

@@ -6,14 +6,17 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor
+from torch.autograd.function import once_differentiable
 
-from tether.runtime import lowered
-from tether.summarization.model.linear import project
+from tether.kernels.products import add_weight_gradient, multiply, product_type, project
 
-# On the CPU, a chunk of 32,000 logits per token then fits the cache and the allocator's heap.
-TOKENS_PER_CHUNK = {"cpu": 128, "cuda": 4096}
+# A chunk is one product. On a CPU, a larger one would come as fresh pages from the system.
+LOGITS_PER_CHUNK = {"cpu": 2**23 - 2**10, "cuda": 2**27}
+# A loss takes many passes over its logits, so it gets a piece that stays in a CPU's cache.
+LOGITS_PER_PIECE = {"cpu": 2**19, "cuda": 2**27}
 
-ChunkLoss = Callable[[Tensor, slice], Tensor]
+# Takes a piece's place among the tokens, its logits, and those of any fixed predictions.
+PieceLoss = Callable[..., Tensor]
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Predictions:
         """Return [tokens, vocabulary]."""
         logits = self.hidden[chunk]
         if self.weight is not None:
-            logits = project(logits, lowered(self.weight))
+            logits = project(logits, self.weight)
         logits = logits.to(torch.float32, copy=self.weight is None)
         if self.bias is not None:
             logits += self.bias
@@ -48,14 +51,14 @@ class Predictions:
         return logits
 
     def chunks(self) -> list[slice]:
-        """Return the pieces in which to take the tokens."""
-        size = TOKENS_PER_CHUNK[self.hidden.device.type]
-        return [slice(start, start + size) for start in range(0, len(self.hidden), size)]
+        """Return the parts in which to take the tokens."""
+        choices = self.hidden.shape[1] if self.weight is None else len(self.weight)
+        return _parts(len(self.hidden), LOGITS_PER_CHUNK[self.hidden.device.type] // choices)
 
-    def total(self, loss_of: ChunkLoss) -> Tensor:
-        """Return the sum over chunks of `loss_of(logits, chunk)`, with its gradient."""
-        total: Tensor = _ChunkedLoss.apply(self.hidden, self.weight, self.boosts, self, loss_of)
-        return total
+    def total(self, loss_of: PieceLoss, *fixed: "Predictions") -> Tensor:
+        """Return the sum over pieces of `loss_of(piece, logits, *fixed logits)`, with gradient."""
+        learned = self.hidden, self.weight, self.boosts
+        return _ChunkedLoss.apply(*learned, [self, *fixed], loss_of)  # type: ignore[no-any-return]
 
 
 class _ChunkedLoss(torch.autograd.Function):
@@ -67,30 +70,49 @@ class _ChunkedLoss(torch.autograd.Function):
         hidden: Tensor,
         weight: Tensor | None,
         boosts: Tensor | None,
-        predictions: Predictions,
-        loss_of: ChunkLoss,
+        predictions: list[Predictions],
+        loss_of: PieceLoss,
     ) -> Tensor:
-        total = hidden.new_zeros((), dtype=torch.float32)
+        total, pointed = hidden.new_zeros((), dtype=torch.float32), predictions[0].pointed
         to_hidden = torch.empty_like(hidden)
-        to_weight = (
-            torch.zeros_like(weight) if weight is not None and weight.requires_grad else None
-        )
+        to_weight = None if weight is None or not weight.requires_grad else torch.zeros_like(weight)
         to_boosts = None if boosts is None else torch.empty_like(boosts)
-        for chunk in predictions.chunks():
-            logits = predictions.logits(chunk).requires_grad_()
-            with torch.enable_grad():
-                loss = loss_of(logits, chunk)
-            [gradient] = torch.autograd.grad(loss, logits)
-            total += loss
-            to_hidden[chunk] = gradient if weight is None else gradient @ lowered(weight)
+        for chunk in predictions[0].chunks():
+            gradient, *fixed = (part.logits(chunk) for part in predictions)
+            total += _overwrite_with_gradient(gradient, fixed, chunk.start, loss_of)
+            to_hidden[chunk] = (
+                gradient if weight is None else multiply(gradient, weight.T, product_type(weight))
+            )
             if to_weight is not None:
-                to_weight.addmm_(gradient.T, hidden[chunk].float())
-            if to_boosts is not None and predictions.pointed is not None:
-                to_boosts[chunk] = gradient.gather(1, predictions.pointed[chunk])
-        ctx.save_for_backward(to_hidden, to_weight, to_boosts)
+                add_weight_gradient(to_weight, gradient, hidden[chunk])
+            if to_boosts is not None and pointed is not None:
+                to_boosts[chunk] = gradient.gather(1, pointed[chunk])
+        ctx.gradients = to_hidden, to_weight, to_boosts
         return total
 
     @staticmethod
+    @once_differentiable
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        scaled = (None if saved is None else saved * outer[0] for saved in ctx.saved_tensors)
-        return *scaled, None, None
+        gradients = ctx.gradients
+        del ctx.gradients  # They are scaled in place, so they can serve only once.
+        return *(None if part is None else part.mul_(outer[0]) for part in gradients), None, None
+
+
+def _overwrite_with_gradient(
+    logits: Tensor, fixed: list[Tensor], start: int, loss_of: PieceLoss
+) -> Tensor:
+    """Return the loss of a chunk that begins at token `start`."""
+    total = logits.new_zeros(())
+    for piece in _parts(len(logits), LOGITS_PER_PIECE[logits.device.type] // logits.shape[1]):
+        own = logits[piece].detach().requires_grad_()
+        place = slice(start + piece.start, start + piece.stop)
+        with torch.enable_grad():
+            loss = loss_of(place, own, *(other[piece] for other in fixed))
+        [logits[piece]] = torch.autograd.grad(loss, own)
+        total += loss
+    return total
+
+
+def _parts(count: int, most: int) -> list[slice]:
+    size = max(1, most)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

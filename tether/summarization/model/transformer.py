@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -39,7 +39,7 @@ class TransformerPolicy(Policy):
             self.rate_share = 1.0
         self.windows = self._usual_windows()
 
-    @property
+    @cached_property
     def blocks(self) -> nn.ModuleList:
         """The decoder's blocks."""
         lists = (m for m in self.model.get_decoder().modules() if isinstance(m, nn.ModuleList))
@@ -72,13 +72,12 @@ class TransformerPolicy(Policy):
                 if isinstance(module, nn.Embedding):
                     module.requires_grad_(False)
 
-    def encode(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Run the encoder."""
-        encoder = self.model.get_encoder()
-        if self.encodings.are_kept:
-            encoder.eval()
-        states: Tensor = encoder(input_ids=tokens, attention_mask=mask).last_hidden_state
-        return states
+    def train(self, mode: bool = True) -> Self:
+        """Keep dropout out of an encoder whose results are kept."""
+        super().train(mode)
+        if self.encodings.are_kept and self.model.config.is_encoder_decoder:
+            self.model.get_encoder().eval()
+        return self
 
     def first_inputs(self, prompts: Prompts) -> Tensor:
         """Return the start token, or else the last token of each row's prompt."""
@@ -120,5 +119,6 @@ def _steer(offset: Tensor, _: nn.Module, *passing: Any) -> Any:
     """Add a signal in units of the hidden state's own size, which grows 25-fold through T5."""
     values = passing[-1]  # A block's arguments or its output, which begin with the hidden state.
     hidden = values if isinstance(values, Tensor) else values[0]
-    hidden = hidden + SIGNAL_GAIN * hidden.square().mean(-1, keepdim=True).sqrt() * offset
+    size = torch.linalg.vector_norm(hidden, dim=-1, keepdim=True)
+    hidden = hidden.addcmul(size, offset, value=SIGNAL_GAIN * hidden.shape[-1] ** -0.5)
     return hidden if isinstance(values, Tensor) else (hidden, *values[1:])

@@ -50,7 +50,7 @@ class Rollout:
     summaries: Sequences = ()
     advantages: Tensor = field(default_factory=Tensor)
     metrics: Mapping[str, float] = field(default_factory=dict)
-    log_probs: dict[int, Tensor] = field(default_factory=dict)  # By the start of each chunk.
+    log_probs: dict[int, Tensor] = field(default_factory=dict)  # By the start of each piece.
 
 
 class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
@@ -79,11 +79,11 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
     def loss(self, batch: Rollout) -> Loss:
         """Sample without gradients, then score the samples in one teacher-forced pass."""
         policy, weight = self.policy.eval(), self.settings.ml_weight
-        with policy.autocast():
+        with policy.computing():
             prompts = policy.prompts(batch.examples)
         if not batch.summaries:
             self._draw(batch, prompts)
-        with policy.autocast():
+        with policy.computing():
             loss = self.sample_loss(batch, prompts)
             if not weight:
                 return loss
@@ -94,39 +94,38 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
     def sample_loss(self, batch: Rollout, prompts: Prompts) -> Loss:
         """Return the policy-gradient loss of a batch's samples, with the KL and entropy terms."""
         policy, settings = self.policy, self.settings
-        tokens, anchored = policy.pack(batch.summaries), None
+        tokens, anchored = policy.pack(batch.summaries), []
         predictions = policy.teacher_force(prompts.repeat(settings.samples), batch.summaries)
         if settings.kl_weight and (anchor := self.anchor):
             with torch.no_grad():
                 seen = prompts if policy.encodings.are_kept else anchor.prompts(batch.examples)
-                anchored = anchor.teacher_force(seen.repeat(settings.samples), batch.summaries)
-            anchored = anchored.at(settings.temperature)
+                found = anchor.teacher_force(seen.repeat(settings.samples), batch.summaries)
+            anchored = [found.at(settings.temperature)]
         sums: dict[str, Tensor] = {}
 
         def tally(name: str, values: Tensor) -> Tensor:
             sums[name] = values.detach().sum() + sums.get(name, 0)
             return values
 
-        def loss_of(logits: Tensor, chunk: slice) -> Tensor:
+        def loss_of(piece: slice, logits: Tensor, before: Tensor | None = None) -> Tensor:
             log_probs = logits.log_softmax(-1)
             if settings.passes == 1:
-                losses = policy_gradient(log_probs, tokens[chunk], batch.advantages[chunk])
+                losses = policy_gradient(log_probs, tokens[piece], batch.advantages[piece])
             else:
-                now = chosen(log_probs, tokens[chunk])
-                moved = now - batch.log_probs.setdefault(chunk.start, now.detach())
+                now = chosen(log_probs, tokens[piece])
+                moved = now - batch.log_probs.setdefault(piece.start, now.detach())
                 tally("clipped", moved.expm1().abs() > settings.clip_range)
                 losses = clipped_policy_gradient(
-                    moved, batch.advantages[chunk], settings.clip_range
+                    moved, batch.advantages[piece], settings.clip_range
                 )
-            if anchored:
-                with torch.no_grad():
-                    before = anchored.logits(chunk).log_softmax(-1)
-                losses = losses + settings.kl_weight * tally("kl", kl_divergence(log_probs, before))
+            if before is not None:
+                drift = kl_divergence(log_probs, before.log_softmax(-1))
+                losses = losses + settings.kl_weight * tally("kl", drift)
             if settings.entropy_weight:
                 losses = losses - settings.entropy_weight * tally("entropy", entropy(log_probs))
             return losses.sum()
 
-        total = predictions.at(settings.temperature).total(loss_of)
+        total = predictions.at(settings.temperature).total(loss_of, *anchored)
         means = {name: value.item() / len(tokens) for name, value in sums.items()}
         return Loss(total, len(tokens), {**batch.metrics, **means})
 
@@ -165,7 +164,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
 
     def _draw(self, batch: Rollout, prompts: Prompts) -> None:
         policy, settings, cap = self.policy, self.settings, self.lessons.max_tokens
-        with policy.autocast():
+        with policy.computing():
             rows = prompts.repeat(settings.samples)
             batch.summaries = sample(policy, rows, cap, settings.temperature)
             best = greedy(policy, prompts, cap) if settings.baseline == "greedy" else ()
@@ -198,7 +197,7 @@ def _likelihoods(policy: Policy, examples: Sequence[Example], summaries: Sequenc
     means: list[float] = []
     for start in range(0, len(examples), _SUMMARIES_AT_ONCE):
         some = slice(start, start + _SUMMARIES_AT_ONCE)
-        with policy.autocast():
+        with policy.computing():
             found = policy.teacher_force(policy.prompts(examples[some]), summaries[some])
             tokens = policy.pack(summaries[some])
             parts = [chosen(found.logits(c).log_softmax(-1), tokens[c]) for c in found.chunks()]

@@ -31,5 +31,5 @@ class SupervisedTask(SummarizationTask[list[Example], MLSettings]):
     def loss(self, batch: list[Example]) -> Loss:
         """Return the negative log-likelihood, with dropout."""
         self.policy.train()
-        with self.policy.autocast():
+        with self.policy.computing():
             return Loss(*self.reference_loss(batch))

@@ -88,8 +88,8 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
         tokens = policy.pack(summaries)
         predictions = policy.teacher_force(replace(prompts, queries=answered), summaries)
 
-        def loss_of(logits: Tensor, chunk: slice) -> Tensor:
-            return nn.functional.cross_entropy(logits, tokens[chunk], reduction="sum")
+        def loss_of(piece: slice, logits: Tensor) -> Tensor:
+            return nn.functional.cross_entropy(logits, tokens[piece], reduction="sum")
 
         return predictions.total(loss_of) + predictions.penalty, len(tokens)
 

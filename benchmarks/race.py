@@ -1,0 +1,83 @@
+"""Timing implementations in turn, so that a noisy machine slows all alike.
+
+Each runs in a child process, which gives it its own peak of memory. Only one works at a time.
+"""
+
+import multiprocessing
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from typing import Any
+
+import torch
+
+from tether.errors import TetherError
+from tether.runtime import prepare_device
+
+OURS = "tether"
+# Sets up, then does one round of work for each number that it takes. It may return its output.
+Runner = Callable[[Iterator[int]], Any]
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass
+class Result:
+    """What one runner did."""
+
+    seconds: list[float] = field(default_factory=list)
+    peak_bytes: int = 0
+    output: Any = None
+
+
+def race(runners: Mapping[str, Runner], rounds: int) -> dict[str, Result]:
+    """Run rounds that are numbered from 1. One more comes first, to warm up, and is not counted."""
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    context, pipes = multiprocessing.get_context("spawn"), {}
+    results = {name: Result() for name in runners}
+    children = []
+    try:
+        for name, runner in runners.items():
+            pipes[name], far_end = context.Pipe()
+            children.append(context.Process(target=_serve, args=(runner, far_end)))
+            children[-1].start()
+            far_end.close()
+        for pipe in pipes.values():
+            pipe.recv()  # It is set up.
+        for number in range(1, rounds + 2):
+            for name, pipe in pipes.items():
+                pipe.send(number)
+                seconds, results[name].peak_bytes = pipe.recv()
+                results[name].seconds += [seconds] if number > 1 else []
+        for name, pipe in pipes.items():
+            pipe.send(None)
+            results[name].output = pipe.recv()
+    except EOFError as error:
+        raise TetherError("A runner failed, as shown above, or ran out of memory.") from error
+    finally:
+        for child in children:
+            child.terminate()
+            child.join()
+    return results
+
+
+def _serve(runner: Runner, pipe: Connection) -> None:
+    is_gpu = prepare_device().type == "cuda"
+
+    def turns() -> Iterator[int]:
+        pipe.send(None)
+        while number := pipe.recv():
+            start = time.perf_counter()
+            yield number
+            if is_gpu:
+                torch.cuda.synchronize()
+            seconds = time.perf_counter() - start
+            resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _RSS_UNIT
+            pipe.send((seconds, torch.cuda.max_memory_allocated() if is_gpu else resident))
+
+    with redirect_stdout(sys.stderr):  # Trainers print.
+        pipe.send(runner(turns()))

@@ -1,0 +1,58 @@
+"""The precision of matrix products, and the copies of weights that are made for them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from tether.errors import TetherError
+
+Copy = TypeVar("Copy")
+Copies = dict[tuple[Tensor, Callable[[Tensor], Any]], Any]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of work in which no weight changes."""
+
+    precision: str
+    copies: Copies
+
+    def copy(self, weight: Tensor, make: Callable[[Tensor], Copy]) -> Copy:
+        """Return `make(weight)`, which is computed once."""
+        if (key := (weight, make)) not in self.copies:
+            self.copies[key] = make(weight.detach())
+        return self.copies[key]  # type: ignore[no-any-return]
+
+
+current_block: ContextVar[Block | None] = ContextVar("block", default=None)
+
+
+@contextmanager
+def computing(
+    device: torch.device, precision: str = "auto", copies: Copies | None = None
+) -> Iterator[None]:
+    """Open a block. Pass the same `copies` again only if the weights are still the same.
+
+    "auto" is bf16 on a GPU that has it, and else fp32. There is no fp16: T5 overflows in it.
+    """
+    is_gpu = device.type == "cuda"
+    if precision == "auto":
+        has_bf16 = is_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+        precision = "bf16" if has_bf16 else "fp32"
+    if is_gpu and precision == "int8":
+        raise TetherError("int8 is for the CPU. Hide the GPU with CUDA_VISIBLE_DEVICES=''.")
+    # A CPU gains from bf16 in the linear layers alone. Autocast's own cache would skip frozen
+    # weights, and keep copies that were made without a gradient.
+    is_cast = is_gpu and precision == "bf16"
+    cast = torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if is_cast else nullcontext()
+    before = current_block.set(Block(precision, {} if copies is None else copies))
+    try:
+        with cast:
+            yield
+    finally:
+        current_block.reset(before)
