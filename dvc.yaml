@@ -97,6 +97,7 @@ stages:
       - tether/jsonl.py
       - tether/kernels/attention.py
       - tether/kernels/dropout.py
+      - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
@@ -187,6 +188,7 @@ stages:
       - stages/paths.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
+      - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
@@ -200,6 +202,7 @@ stages:
       - tether/runtime.py
       - tether/summarization/control_settings.py
       - tether/summarization/corpus.py
+      - tether/summarization/experts/batching.py
       - tether/summarization/experts/loading.py
       - tether/summarization/mentions.py
       - tether/summarization/ranges.py
@@ -222,6 +225,7 @@ stages:
       - stages/paths.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
+      - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
@@ -507,6 +511,7 @@ stages:
       - stages/score.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
+      - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
@@ -617,6 +622,7 @@ stages:
       - stages/report.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
+      - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py

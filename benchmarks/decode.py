@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -30,6 +31,7 @@ class Case:
     precision: str = "auto"
 
 
+PLAIN_TEXT = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
 CASES = {
     "beam_5": Case(5),
     "beam_5_singly": Case(5, documents=4, singly=True),
@@ -57,7 +59,7 @@ class Job:
         size = 1 if self.case.singly else batch
         batches = [self.documents[i : i + size] for i in range(0, len(self.documents), size)]
         written = [[text for some in batches for text in summarize(some)] for _ in rounds]
-        return [text.strip() for text in written[-1]]
+        return [" ".join(text.split()) for text in written[-1]]
 
 
 def run_tether(job: Job, rounds: Iterator[int]) -> list[str]:
@@ -78,13 +80,13 @@ def run_generate(job: Job, rounds: Iterator[int]) -> list[str]:
         batch = tokenizer([job.prefix + d for d in documents], padding=True, return_tensors="pt")
         with computing(device), torch.inference_mode():
             ids = model.generate(**batch.to(device), **search, forced_eos_token_id=None)
-        return tokenizer.batch_decode(ids, skip_special_tokens=True)
+        return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
     return job.repeat(summarize, job.peer_batch, rounds)
 
 
 def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str]:
-    """Use CTranslate2, whose beam search stops by another rule, and so may write other words."""
+    """Use CTranslate2."""
     import ctranslate2
 
     tokenizer, device = AutoTokenizer.from_pretrained(job.model), prepare_device().type
@@ -103,8 +105,8 @@ def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str
             beam_size=job.case.beam_size,
             max_decoding_length=job.max_tokens,
         )
-        ids = [tokenizer.convert_tokens_to_ids(one.hypotheses[0]) for one in found]
-        return tokenizer.batch_decode(ids, skip_special_tokens=True)
+        ids: Any = [tokenizer.convert_tokens_to_ids(one.hypotheses[0]) for one in found]
+        return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
     return job.repeat(summarize, job.peer_batch, rounds)
 
@@ -114,12 +116,17 @@ def run(name: str, given: Namespace) -> Outcome:
     case, records = CASES[name], read_records(given.data)
     with (
         model_source(given.model, records, given.random_weights) as source,
+        TemporaryDirectory() as folder,
         TemporaryDirectory() as converted,
     ):
         policy = load_pretrained(source)
+        # CTranslate2 knows no other rule for when a beam stops.
+        policy.model.generation_config.update(num_beams=5, early_stopping=True)
+        policy.model.save_pretrained(folder)
+        policy.tokenizer.save_pretrained(folder)
         some = cut(take(records, case.documents), policy.tokenizer, given.document_tokens)
         documents = sorted((r.document for r in some), key=lambda d: len(policy.tokenizer(d)[0]))
-        job = Job(case, source, policy.windows.prefix, documents, given.tokens, given.peer_batch)
+        job = Job(case, folder, policy.windows.prefix, documents, given.tokens, given.peer_batch)
         runners: dict[str, Runner] = {}
         if case.precision == "auto":
             runners["generate"] = partial(run_generate, job)
@@ -127,7 +134,7 @@ def run(name: str, given: Namespace) -> Outcome:
             require("ctranslate2")
             from ctranslate2.converters import TransformersConverter
 
-            TransformersConverter(source).convert(converted, force=True)
+            TransformersConverter(folder).convert(converted, force=True)
             runners["ctranslate2"] = partial(run_ctranslate2, job, converted)
         results = race(runners | {OURS: partial(run_tether, job)}, given.rounds)
 

@@ -4,13 +4,12 @@ import random
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
-from statistics import median
 
 import numpy as np
 
 from benchmarks.command import Outcome, options, positive, run_cases
 from benchmarks.peak import describe_rate
-from benchmarks.race import OURS, race
+from benchmarks.race import OURS, Runner, race
 from benchmarks.trainers import run_seq2seq_trainer
 from benchmarks.training import Training, examples_of, run_tether
 from benchmarks.workloads import T5_SMALL, cut, model_source, read_records, take
@@ -43,13 +42,13 @@ def run(name: str, given: Namespace) -> Outcome:
         even = grouped_by_length(examples, size, steps)
         grouped = Training(source, even, settings, steps_per_round=steps)
         shuffled = replace(grouped, examples=random.Random(0).sample(even, len(even)))
-        runners = {
+        runners: dict[str, Runner] = {
             "trainer": partial(run_seq2seq_trainer, shuffled),
             "trainer_grouped": partial(run_seq2seq_trainer, grouped),
             OURS: partial(run_tether, shuffled),
         }
-        results = race(runners, given.rounds)
-    return results, {"trainer": describe_rate(*results[OURS].output, median(results[OURS].seconds))}
+        results = race(runners, given.rounds, is_training=True)
+    return results, {"trainer": describe_rate(results[OURS])}
 
 
 if __name__ == "__main__":

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from statistics import median
 from timeit import repeat
 from typing import Any
 
 import torch
+from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
+from benchmarks.race import Result
 from tether.kernels.precision import computing
 from tether.kernels.products import project
 from tether.runtime import prepare_device
@@ -35,15 +38,17 @@ def peak_rate() -> float:
     device = prepare_device()
     side = _SIDES[device.type]
     left, right = torch.randn(2, side, side, device=device)
+
+    def best_seconds(times: Callable[[Tensor, Tensor], Tensor]) -> float:
+        return min(repeat(lambda: times(left, right)[0, 0].item(), number=1, repeat=30))
+
     with computing(device):
-        seconds = [
-            min(repeat(lambda times=times: times(left, right)[0, 0].item(), number=1, repeat=30))  # type: ignore[misc]
-            for times in (project, torch.nn.functional.linear)
-        ]
+        seconds = list(map(best_seconds, (project, torch.nn.functional.linear)))
     return 2 * side**3 / min(seconds)
 
 
-def describe_rate(operations: int, peak: float, seconds: float) -> str:
-    """Put a step's rate beside the peak."""
-    share = operations / seconds / peak
+def describe_rate(result: Result) -> str:
+    """Put a round's rate beside the peak. The result's output is its operations and the peak."""
+    operations, peak = result.output
+    share = operations / median(result.seconds) / peak
     return f"{operations / 1e9:.0f} GFLOP at {share:.0%} of {peak / 1e9:.0f} GFLOP/s"

@@ -4,7 +4,6 @@ Each runs in a child process, which gives it its own peak of memory. Only one wo
 """
 
 import multiprocessing
-import os
 import resource
 import sys
 import time
@@ -18,6 +17,7 @@ import torch
 
 from tether.errors import TetherError
 from tether.runtime import prepare_device
+from tether.startup import keep_freed_memory, relax_garbage_collection
 
 OURS = "tether"
 # Sets up, then does one round of work for each number that it takes. It may return its output.
@@ -34,16 +34,17 @@ class Result:
     output: Any = None
 
 
-def race(runners: Mapping[str, Runner], rounds: int) -> dict[str, Result]:
+def race(
+    runners: Mapping[str, Runner], rounds: int, is_training: bool = False
+) -> dict[str, Result]:
     """Run rounds that are numbered from 1. One more comes first, to warm up, and is not counted."""
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     context, pipes = multiprocessing.get_context("spawn"), {}
     results = {name: Result() for name in runners}
     children = []
     try:
         for name, runner in runners.items():
             pipes[name], far_end = context.Pipe()
-            children.append(context.Process(target=_serve, args=(runner, far_end)))
+            children.append(context.Process(target=_serve, args=(runner, far_end, is_training)))
             children[-1].start()
             far_end.close()
         for pipe in pipes.values():
@@ -65,7 +66,11 @@ def race(runners: Mapping[str, Runner], rounds: int) -> dict[str, Result]:
     return results
 
 
-def _serve(runner: Runner, pipe: Connection) -> None:
+def _serve(runner: Runner, pipe: Connection, keeps_memory: bool) -> None:
+    # Any program could make these settings, so the peers get them too.
+    relax_garbage_collection()
+    if keeps_memory:
+        keep_freed_memory()
     is_gpu = prepare_device().type == "cuda"
 
     def turns() -> Iterator[int]:

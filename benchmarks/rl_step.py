@@ -4,7 +4,6 @@ import logging
 from argparse import Namespace
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
 
 from benchmarks.command import Outcome, options, positive, run_cases
 from benchmarks.peak import describe_rate
@@ -79,11 +78,12 @@ def run(name: str, given: Namespace) -> Outcome:
             "trl": partial(run_rloo_trainer, training),
         }
         runners = {peer: peers[peer] for peer in case.peers}
-        results = race(runners | {OURS: partial(run_tether, training)}, given.rounds)
+        results = race(
+            runners | {OURS: partial(run_tether, training)}, given.rounds, is_training=True
+        )
     if is_trl and results["trl"].output != {given.summary_tokens}:
         raise TetherError("TRL's samples were not as long as ours.")
-    rate = describe_rate(*results[OURS].output, median(results[OURS].seconds))
-    return results, {case.peers[0]: rate}
+    return results, {case.peers[0]: describe_rate(results[OURS])}
 
 
 if __name__ == "__main__":

@@ -69,8 +69,7 @@ class StockLoop:
         def encode(model: Any) -> Tensor:
             if self.encode_once:
                 return per_sample(model.get_encoder()(sources, attention_mask=mask)[0])
-            found = model.get_encoder()(per_sample(sources), attention_mask=per_sample(mask))
-            return found[0]  # type: ignore[no-any-return]
+            return model.get_encoder()(per_sample(sources), attention_mask=per_sample(mask))[0]
 
         def log_probs_of(model: Any, encoded: Tensor) -> Tensor:
             output = model(

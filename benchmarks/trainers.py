@@ -56,7 +56,8 @@ def run_rloo_trainer(training: Training, rounds: Iterator[int]) -> set[int]:
     from datasets import Dataset
     from trl import RLOOConfig, RLOOTrainer
 
-    settings, examples, lengths = training.settings, training.examples, set()
+    settings, examples = training.settings, training.examples
+    lengths: set[int] = set()
     tokenizer = transformers.AutoTokenizer.from_pretrained(training.model, padding_side="left")
     weights = settings.reward | dict.fromkeys(settings.constraints, -1.0)
     judge = Judge(Terms(), CONTROLS, weights, limits={})
@@ -76,7 +77,7 @@ def run_rloo_trainer(training: Training, rounds: Iterator[int]) -> set[int]:
             temperature=settings.temperature,
             beta=settings.kl_weight,
             disable_dropout=True,
-            gradient_checkpointing=False,
+            activation_checkpointing=False,
             model_init_kwargs={"dtype": torch.float32},
             **_common(training),
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stages import paths
 from stages.runner import run
-from stages.sections import sections_of
+from stages.sections import Section, sections_of
 from tether.errors import TetherError
 from tether.summarization.data.sources import PAIRS
 from tether.summarization.metrics.baselines import find_baseline
@@ -14,9 +14,9 @@ from tether.tables.text import suffix
 FEWEST_TOKENS_PER_WORD = 1.3
 
 
-def check(params: Params) -> None:
+def check(params: Params) -> dict[str, Section]:
     """Check what the types cannot: terms, limits, the scorer and the data's place."""
-    sections_of(params)
+    sections = sections_of(params)
     find_baseline(params.score.bertscore_model, params.score.language)
     _check_place(params.data)
     cap = params.model.max_summary_tokens
@@ -25,6 +25,7 @@ def check(params: Params) -> None:
             f"spec.words: {params.spec.words[0]} words do not fit in {cap} tokens. "
             "Raise model.max_summary_tokens."
         )
+    return sections
 
 
 def _check_place(data: DataSettings) -> None:
@@ -49,9 +50,9 @@ def _check_place(data: DataSettings) -> None:
 
 def main(params: Params) -> None:
     """Leave a file for DVC's stages to wait for, and the sections that they depend on."""
-    check(params)
+    sections = check(params)
     paths.CHECKED.write_text("params.yaml is valid\n")
-    for name, section in sections_of(params).items():
+    for name, section in sections.items():
         section.write(paths.SECTIONS / name)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from stages import paths
 from stages.loading import STORE, load_system
+from tether.startup import keep_freed_memory
 from tether.summarization.control_settings import Spec
 from tether.summarization.controls import Controls
 from tether.summarization.examples import check_reachable
@@ -25,6 +26,7 @@ def train(
     spec: Spec | None = None,
 ) -> None:
     """Train the system `start` further, and save the model and its history under a new name."""
+    keep_freed_memory()
     controls, cap = Controls.load(paths.CONTROLS).under(spec), params.model.max_summary_tokens
     policy = load_system(start, params)
     if policy.controls is None:

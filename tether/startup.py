@@ -1,12 +1,23 @@
-"""Starting and ending quickly, for processes that are Tether's own."""
+"""Settings of a whole process, for those that are Tether's own: never for a user's program."""
 
 import atexit
+import ctypes
 import gc
+import platform
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def relax_garbage_collection() -> None:
     """Keep Python from searching, again and again, the million objects that PyTorch imports."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def keep_freed_memory() -> None:
+    """Let each training step reuse the last one's pages. glibc would hand large blocks back."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -4,15 +4,14 @@ from stages.check import check
 from stages.graph import Graph
 from stages.markers import Markers
 from stages.params import PARAMS, load_params, read_yaml
-from stages.sections import sections_of
 from tether.errors import TetherError
 
 try:
-    check(load_params())
+    sections = check(load_params())
 except TetherError as error:
     sys.exit(f"Error: {error}")
 
-graph = Graph(read_yaml(PARAMS), sections_of(load_params()))
+graph = Graph(read_yaml(PARAMS), sections)
 jobs = [job for job in graph.jobs if not job.meta.get("gate")]
 markers = Markers(graph)
 if workflow.is_main_process:

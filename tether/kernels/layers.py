@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
+from transformers.models.t5.modeling_t5 import T5LayerNorm
 from transformers.pytorch_utils import Conv1D
 
 from tether.kernels.dropout import dropout
@@ -42,11 +43,21 @@ class FastGELU(NewGELUActivation):
         return nn.functional.gelu(input, approximate="tanh")
 
 
+class FastRMSNorm(T5LayerNorm):
+    """T5's normalisation, in one call."""
+
+    def forward(self, hidden_states: Tensor) -> Tensor:
+        """Apply the layer."""
+        weight = self.weight
+        return nn.functional.rms_norm(hidden_states, weight.shape, weight, self.variance_epsilon)
+
+
 _FASTER: dict[type, type] = {
     nn.Linear: FastLinear,
     Conv1D: FastConv1D,
     nn.Dropout: FastDropout,
     NewGELUActivation: FastGELU,
+    T5LayerNorm: FastRMSNorm,
 }
 
 

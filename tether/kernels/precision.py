@@ -1,6 +1,6 @@
 """The precision of matrix products, and the copies of weights that are made for them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from torch import Tensor
 from tether.errors import TetherError
 
 Copy = TypeVar("Copy")
-Copies = dict[tuple[Tensor, Callable[[Tensor], Any]], Any]
+Copies = dict[Hashable, Any]
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Block:
     precision: str
     copies: Copies
 
-    def copy(self, weight: Tensor, make: Callable[[Tensor], Copy]) -> Copy:
-        """Return `make(weight)`, which is computed once."""
-        if (key := (weight, make)) not in self.copies:
-            self.copies[key] = make(weight.detach())
-        return self.copies[key]  # type: ignore[no-any-return]
+    def copy(self, weight: Tensor, make: Callable[..., Copy], *options: Hashable) -> Copy:
+        """Return `make(weight, *options)`, which is computed once."""
+        if (key := (weight, make, options)) not in self.copies:
+            self.copies[key] = make(weight.detach(), *options)
+        return self.copies[key]
 
 
 current_block: ContextVar[Block | None] = ContextVar("block", default=None)

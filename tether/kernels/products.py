@@ -10,15 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tether.kernels.precision import Block, current_block
+from tether.kernels.int8 import multiply_in_int8, quantize
+from tether.kernels.precision import current_block
 
 # Up to here, laying out the weights takes much of a product's time, so a copy is worth its memory.
 FEW_ROWS = 256
 # Under this many weights, a call of oneDNN costs more than it saves.
 FEW_WEIGHTS = 2**14
 _SLAB = 1024
-_INT8_RANGE = 127
-_TINY = 1e-12
 
 
 def project(
@@ -33,13 +32,14 @@ def project(
         if block and block.precision == "bf16" and not (learns and weight.requires_grad):
             weight = block.copy(weight, Tensor.bfloat16)
         return nn.functional.linear(rows, weight.T if transposed else weight, bias)
-    dtype = product_type(weight)
+    dtype, plain = product_type(weight), weight.T if transposed else weight
     if learns:
-        found: Tensor = _Product.apply(rows, weight.T if transposed else weight, bias, dtype)
-        return found
+        return _Product.apply(rows, plain, bias, dtype)
     if block and block.precision == "int8":
-        return _in_int8(rows, *block.copy(weight, _maker(_quantized, transposed)), bias)
-    return multiply(rows, _prepared(block, weight, transposed, len(rows), dtype), dtype, bias)
+        return multiply_in_int8(rows, block.copy(weight, quantize, transposed), bias)
+    if block and (len(rows) <= FEW_ROWS or dtype != weight.dtype) and _suits_onednn(weight, dtype):
+        return multiply(rows, block.copy(weight, _packed, transposed, dtype), dtype, bias)
+    return multiply(rows, plain, dtype, bias)
 
 
 def product_type(weight: Tensor) -> torch.dtype:
@@ -57,8 +57,7 @@ def multiply(left: Tensor, right: Tensor, dtype: torch.dtype, bias: Tensor | Non
     if not right.is_mkldnn:
         right = right.T.contiguous().T if right.stride(0) == 1 else right.contiguous()
     linear = torch.ops.mkldnn._linear_pointwise.default
-    found: Tensor = linear(rows.contiguous(), right, bias, "none", [], "")
-    return found.to(left.dtype)
+    return linear(rows.contiguous(), right, bias, "none", [], "").to(left.dtype)
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
@@ -66,7 +65,7 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     if torch.is_autocast_enabled(left.device.type):
         return left @ right.T
     if torch.is_grad_enabled():
-        return _Product.apply(left, right, None, right.dtype)  # type: ignore[no-any-return]
+        return _Product.apply(left, right, None, right.dtype)
     return multiply(left, right, right.dtype)
 
 
@@ -98,22 +97,9 @@ class _Product(torch.autograd.Function):
         )
 
 
-def _prepared(
-    block: Block | None, weight: Tensor, transposed: bool, rows: int, dtype: torch.dtype
-) -> Tensor:
-    if block and (rows <= FEW_ROWS or dtype != weight.dtype) and _suits_onednn(weight, dtype):
-        return block.copy(weight, _maker(_packed, transposed, dtype))  # type: ignore[no-any-return]
-    return weight.T if transposed else weight
-
-
-@cache
-def _maker(make: Any, transposed: bool, *options: Any) -> Any:
-    return lambda weight: make(weight.T if transposed else weight, *options)
-
-
-def _packed(weight: Tensor, dtype: torch.dtype) -> Tensor:
-    packed: Tensor = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), FEW_ROWS)
-    return packed
+def _packed(weight: Tensor, transposed: bool, dtype: torch.dtype) -> Tensor:
+    plain = (weight.T if transposed else weight).to(dtype)
+    return torch.ops.mkldnn._reorder_linear_weight(plain, FEW_ROWS)
 
 
 def _suits_onednn(weight: Tensor, dtype: torch.dtype) -> bool:
@@ -127,15 +113,3 @@ def _onednn_types() -> set[torch.dtype]:
         return set()
     has_bf16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return {torch.float32, torch.bfloat16} if has_bf16 else {torch.float32}
-
-
-def _quantized(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Give each row its own scale, so that no row's result depends on the rest of its batch."""
-    scales = rows.abs().amax(1, keepdim=True).clamp_(min=_TINY).div_(_INT8_RANGE)
-    return (rows / scales).round_().to(torch.int8, memory_format=torch.contiguous_format), scales
-
-
-def _in_int8(rows: Tensor, weight: Tensor, weight_scales: Tensor, bias: Tensor | None) -> Tensor:
-    rows, scales = _quantized(rows)
-    found = torch._int_mm(rows, weight.T).float().mul_(scales).mul_(weight_scales.T)
-    return found if bias is None else found.add_(bias)

@@ -59,7 +59,7 @@ def _run_blocks(stack: Any, inputs: Tensor, **arguments: Any) -> Tensor:
     hidden: Tensor = stack.dropout(stack.embed_tokens(inputs))
     for block in stack.block:
         hidden, *_ = block(hidden, **arguments)
-    return stack.dropout(stack.final_layer_norm(hidden))  # type: ignore[no-any-return]
+    return stack.dropout(stack.final_layer_norm(hidden))
 
 
 class BartPolicy(PackedPolicy):

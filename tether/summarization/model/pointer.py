@@ -50,6 +50,7 @@ class PointerPolicy(Policy):
     codec: slots.SlotCodec
     model: PointerGenerator
     rate_share = 1.0
+    is_pretrained = False
     tokens_read_at_once = 2**16  # A GRU takes one step per place, however many rows it has.
 
     def __init__(self, settings: PointerSettings, tokenizer: PreTrainedTokenizerBase) -> None:
@@ -169,11 +170,13 @@ class _Rows(Stepper):
     def _attend(self, queries: Tensor) -> tuple[Tensor, Tensor]:
         """Return each step's attention, and how much of it earlier steps have given too."""
         model, steps, overlaps = self.policy.model, [], []
-        for query in queries.unbind(1):
-            inner = self.keys + query[:, None]
+        # tanh(x) is 2 sigmoid(2x) - 1, which is faster, and the softmax ignores the constant.
+        weights = 2 * model.energy.weight[0]
+        for query in (2 * queries).unbind(1):
+            inner = query[:, None].float().add(self.keys, alpha=2)
             if self.policy.settings.coverage:
-                inner = inner.addcmul(self.coverage[..., None], model.coverage)
-            energies = (inner.tanh() @ model.energy.weight[0]).float()
+                inner.addcmul_(self.coverage[..., None], model.coverage, value=2)
+            energies = (inner.sigmoid_() @ weights).float()
             steps.append(energies.masked_fill(~self.mask, -torch.inf).softmax(-1))
             overlaps.append(torch.minimum(steps[-1], self.coverage).sum(-1))
             self.coverage = self.coverage + steps[-1]

@@ -51,6 +51,7 @@ class Policy(nn.Module, ABC):
     end_token: int
     # The default learning rates are T5's, whose weights are large.
     rate_share = 0.1
+    is_pretrained = True
     # On a CPU: enough to fill the products, and few enough that their results stay in its cache.
     tokens_read_at_once = 2048
 

@@ -58,7 +58,7 @@ class Predictions:
     def total(self, loss_of: PieceLoss, *fixed: "Predictions") -> Tensor:
         """Return the sum over pieces of `loss_of(piece, logits, *fixed logits)`, with gradient."""
         learned = self.hidden, self.weight, self.boosts
-        return _ChunkedLoss.apply(*learned, [self, *fixed], loss_of)  # type: ignore[no-any-return]
+        return _ChunkedLoss.apply(*learned, [self, *fixed], loss_of)
 
 
 class _ChunkedLoss(torch.autograd.Function):

@@ -8,7 +8,6 @@ import torch
 
 from tether.rl.loop import History, Trainer, trainable
 from tether.summarization.model.lora import adapters
-from tether.summarization.model.pointer import PointerPolicy
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import SUITED_TO_THE_MODEL, LoraSettings, TrainingSettings
 from tether.summarization.training.task import Lessons, SummarizationTask
@@ -39,7 +38,7 @@ def _suited(settings: Kind, policy: Policy, lora: LoraSettings | None) -> Kind:
     """Fit the defaults that the user has left alone to the model."""
     defaults = {
         "learning_rate": settings.learning_rate * (1 if lora else policy.rate_share),
-        "freeze_encoder": not isinstance(policy, PointerPolicy),
+        "freeze_encoder": policy.is_pretrained,
     }
     unset = set(SUITED_TO_THE_MODEL) - settings.model_fields_set
     return settings.model_copy(update={key: defaults[key] for key in unset})
