@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 from benchmarks.command import Outcome, options, positive, run_cases
 from benchmarks.race import OURS, Runner, race
-from benchmarks.workloads import T5_SMALL, cut, model_source, read_records, require, take
+from benchmarks.workloads import T5_SMALL, cut, model_source, peer_type, read_records, require, take
 from tether import Summarizer
-from tether.kernels.precision import computing
+from tether.errors import TetherError
 from tether.runtime import prepare_device
 from tether.summarization.model.storage import load_pretrained
 
@@ -31,6 +31,8 @@ class Case:
     precision: str = "auto"
 
 
+_SPECIAL_IDS = ("pad_token_id", "eos_token_id", "decoder_start_token_id")
+_FRAME_TOKENS = 12  # For a prefix and the marks at both ends.
 PLAIN_TEXT = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
 CASES = {
     "beam_5": Case(5),
@@ -73,13 +75,13 @@ def run_tether(job: Job, rounds: Iterator[int]) -> list[str]:
 def run_generate(job: Job, rounds: Iterator[int]) -> list[str]:
     """Use transformers."""
     tokenizer, device = AutoTokenizer.from_pretrained(job.model), prepare_device()
-    model = AutoModelForSeq2SeqLM.from_pretrained(job.model, dtype=torch.float32).to(device)
+    model = AutoModelForSeq2SeqLM.from_pretrained(job.model, dtype=peer_type()).to(device)
     search = {"num_beams": job.case.beam_size, "max_new_tokens": job.max_tokens}
 
     def summarize(documents: list[str]) -> list[str]:
         batch = tokenizer([job.prefix + d for d in documents], padding=True, return_tensors="pt")
-        with computing(device), torch.inference_mode():
-            ids = model.generate(**batch.to(device), **search, forced_eos_token_id=None)
+        with torch.inference_mode():
+            ids = model.generate(**batch.to(device), **search)
         return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
     return job.repeat(summarize, job.peer_batch, rounds)
@@ -89,8 +91,11 @@ def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str
     """Use CTranslate2."""
     import ctranslate2
 
-    tokenizer, device = AutoTokenizer.from_pretrained(job.model), prepare_device().type
-    usual = "bfloat16" if device == "cuda" else "float32"
+    tokenizer, device = (
+        AutoTokenizer.from_pretrained(job.model),
+        prepare_device(job.case.precision).type,
+    )
+    usual = str(peer_type()).removeprefix("torch.")
     translator = ctranslate2.Translator(
         converted,
         device,
@@ -120,8 +125,11 @@ def run(name: str, given: Namespace) -> Outcome:
         TemporaryDirectory() as converted,
     ):
         policy = load_pretrained(source)
-        # CTranslate2 knows no other rule for when a beam stops.
-        policy.model.generation_config.update(num_beams=5, early_stopping=True)
+        if given.document_tokens > (room := policy.windows.max_document_tokens - _FRAME_TOKENS):
+            raise TetherError(f"--document-tokens: {given.model} has room for {room}.")
+        # No rules but for the only one by which CTranslate2 stops a beam.
+        ids = {key: getattr(policy.model.generation_config, key) for key in _SPECIAL_IDS}
+        policy.model.generation_config = GenerationConfig(num_beams=5, early_stopping=True, **ids)
         policy.model.save_pretrained(folder)
         policy.tokenizer.save_pretrained(folder)
         some = cut(take(records, case.documents), policy.tokenizer, given.document_tokens)
@@ -148,8 +156,7 @@ def run(name: str, given: Namespace) -> Outcome:
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, CASES)
-    parser.add_argument("--model", default=T5_SMALL, help="an encoder-decoder")
+    parser = options(__doc__, CASES, T5_SMALL)
     parser.add_argument("--document-tokens", type=positive, default=500)
     parser.add_argument("--tokens", type=positive, default=80, help="the cap on a summary")
     parser.add_argument("--peer-batch", type=positive, default=16)

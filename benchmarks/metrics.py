@@ -101,6 +101,4 @@ def _compared(results: dict[str, Result]) -> Outcome:
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, CASES)
-    parser.add_argument("--model", default=DISTILBERT, help="for BERTScore")
-    run_cases(parser, run)
+    run_cases(options(__doc__, CASES, DISTILBERT), run)

@@ -52,7 +52,6 @@ def run(name: str, given: Namespace) -> Outcome:
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, CASES)
-    parser.add_argument("--model", default=T5_SMALL, help="an encoder-decoder")
+    parser = options(__doc__, CASES, T5_SMALL)
     parser.add_argument("--document-tokens", type=positive, default=511)
     run_cases(parser, run)

@@ -43,7 +43,7 @@ def peak_rate() -> float:
         return min(repeat(lambda: times(left, right)[0, 0].item(), number=1, repeat=30))
 
     with computing(device):
-        seconds = list(map(best_seconds, (project, torch.nn.functional.linear)))
+        seconds = best_seconds(project), best_seconds(torch.nn.functional.linear)
     return 2 * side**3 / min(seconds)
 
 

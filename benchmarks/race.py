@@ -38,7 +38,9 @@ def race(
     runners: Mapping[str, Runner], rounds: int, is_training: bool = False
 ) -> dict[str, Result]:
     """Run rounds that are numbered from 1. One more comes first, to warm up, and is not counted."""
-    context, pipes = multiprocessing.get_context("spawn"), {}
+    # A spawned child would start with this process's peak as its own.
+    context, pipes = multiprocessing.get_context("forkserver"), {}
+    context.set_forkserver_preload(["benchmarks.training"])
     results = {name: Result() for name in runners}
     children = []
     try:

@@ -33,7 +33,7 @@ logging.getLogger("tether").setLevel(logging.ERROR)
 class Case:
     """A model and a batch. All weights train and there is no KL term, unless `as_by_default`."""
 
-    peers: tuple[str, ...] = ("stock",)
+    peers: tuple[str, ...] = ("stock", "stock_encoding_once")
     documents: int = 4
     samples: int = 4
     real_lengths: bool = False
@@ -53,7 +53,7 @@ class Case:
 
 
 CASES = {
-    "t5": Case(peers=("stock", "stock_encoding_once")),
+    "t5": Case(),
     "t5_8_samples": Case(samples=8),
     "t5_1_document": Case(documents=1, real_lengths=True),
     "t5_default_recipe": Case(documents=8, real_lengths=True, as_by_default=True),
@@ -87,8 +87,7 @@ def run(name: str, given: Namespace) -> Outcome:
 
 
 if __name__ == "__main__":
-    parser = options(__doc__, CASES)
-    parser.add_argument("--model", default=T5_SMALL, help="an encoder-decoder for the t5 cases")
+    parser = options(__doc__, CASES, T5_SMALL)
     parser.add_argument("--document-tokens", type=positive, default=400)
     parser.add_argument("--summary-tokens", type=positive, default=64)
     run_cases(parser, run)

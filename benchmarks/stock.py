@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from benchmarks.training import Training, build_task
-from tether.kernels.precision import computing
+from benchmarks.workloads import peer_type
 from tether.rl.loop import trainable
 from tether.rl.objectives import kl_divergence
 from tether.summarization.model.encoder import pad
@@ -31,7 +31,8 @@ class StockLoop:
         model = AutoModelForSeq2SeqLM.from_pretrained(training.model, dtype=torch.float32)
         self.model = model.to(device).eval()
         model.get_encoder().requires_grad_(not settings.freeze_encoder)
-        self.anchor = deepcopy(model).requires_grad_(False) if settings.kl_weight else None
+        frozen = {id(weight): weight for weight in model.parameters() if not weight.requires_grad}
+        self.anchor = deepcopy(model, frozen).requires_grad_(False) if settings.kl_weight else None
         self.optimizer = torch.optim.Adam(trainable(model), settings.learning_rate, fused=True)
         model.generation_config = GenerationConfig(
             do_sample=True,
@@ -50,9 +51,11 @@ class StockLoop:
         batch = task.examples(number - 1)
         sources, mask = pad([torch.tensor(e.source, device=device).long() for e in batch])
         self.optimizer.zero_grad()
-        with computing(device):
+        cast = torch.autocast(device.type, torch.bfloat16, peer_type() == torch.bfloat16)
+        with cast:
             written = self.model.generate(sources, attention_mask=mask.long())
-            advantages, metrics = task.advantages(batch, written[:, 1:].tolist())
+        advantages, metrics = task.advantages(batch, written[:, 1:].tolist())
+        with cast:
             loss = self.loss(sources, mask.long(), written, advantages.view(len(written), -1))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(trainable(self.model), task.settings.clip_norm)

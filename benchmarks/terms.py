@@ -1,14 +1,16 @@
 """Every term on one RL batch: python -m benchmarks.terms. There is no peer, so it gives seconds."""
 
 import json
-import time
+import sys
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 from tabulate import tabulate
 
 from benchmarks.command import options
 from benchmarks.metrics import candidates_for
+from benchmarks.race import race
 from benchmarks.workloads import read_records, take
 from tether.errors import TetherError
 from tether.summarization.control_settings import ControlSettings
@@ -20,6 +22,8 @@ from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
 
 DOCUMENTS, SAMPLES = 8, 4
+# These need options that only a user can give.
+_NEED_OPTIONS = ("banned_words", "style_classifier", "corruption_classifier")
 CONTROLS = (
     "length_bin",
     "keywords",
@@ -43,29 +47,33 @@ def batches_of(records: list[Record]) -> tuple[Controls, list[list[Attempt]]]:
     return controls, [attempts[start : start + size] for start in range(0, len(attempts), size)]
 
 
-def seconds_of(name: str, controls: Controls, batches: list[list[Attempt]]) -> Iterator[float]:
-    """Time each batch. The first also loads whatever the term needs."""
+def measure(
+    name: str, controls: Controls, batches: list[list[Attempt]], rounds: Iterator[int]
+) -> None:
+    """Measure a new batch in each round."""
     terms = Terms()
-    for attempts in batches:
-        start = time.perf_counter()
-        terms.measure([name], attempts, controls)
-        yield time.perf_counter() - start
+    for number in rounds:
+        terms.measure([name], batches[number - 1], controls)
 
 
 def main() -> None:
-    """Print the slowest first."""
-    given = options(__doc__, TERMS).parse_args()
-    controls, batches = batches_of(take(read_records(given.data), DOCUMENTS * (given.rounds + 1)))
-    found = {}
-    for name in given.cases:
-        try:
-            first, *rest = seconds_of(name, controls, batches)
-            found[name] = median(rest), first
-        except TetherError as error:
-            print(f"Skipped {name}: {error}")
-    rows = sorted(([name, *times] for name, times in found.items()), key=lambda row: -row[1])
-    print(tabulate(rows, ("term", "s per batch", "first batch"), floatfmt=".4f"))
-    print(json.dumps({name: round(times[0], 5) for name, times in found.items()}))
+    """Print the slowest first. Each term has a process of its own, so they share no caches."""
+    given, found = (
+        options(__doc__, [name for name in TERMS if name not in _NEED_OPTIONS]).parse_args(),
+        {},
+    )
+    try:
+        records = take(read_records(given.data), DOCUMENTS * (given.rounds + 1))
+        controls, batches = batches_of(records)
+        for name in given.cases:
+            [result] = race(
+                {name: partial(measure, name, controls, batches)}, given.rounds
+            ).values()
+            found[name] = round(median(result.seconds), 5)
+    except (TetherError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    print(tabulate(sorted(found.items(), key=lambda row: -row[1]), ("term", "s per batch")))
+    print(json.dumps(found))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import torch
 import transformers
 
 from benchmarks.training import CONTROLS, Training
+from benchmarks.workloads import peer_type
 from tether.summarization.generation.writing import Output
 from tether.summarization.terms.lookup import Terms
 from tether.summarization.training.judge import Judge, attempts_of
@@ -95,12 +96,11 @@ def run_rloo_trainer(training: Training, rounds: Iterator[int]) -> set[int]:
 
 def _common(training: Training) -> dict[str, Any]:
     """Return what matches Tether's work, and keeps out of the peer's time what is not training."""
-    is_gpu = torch.cuda.is_available()
     return {
         "learning_rate": training.settings.learning_rate,
         "max_steps": training.settings.steps,
-        "bf16": is_gpu and torch.cuda.is_bf16_supported(including_emulation=False),
-        "use_cpu": not is_gpu,
+        "bf16": peer_type() == torch.bfloat16,
+        "use_cpu": not torch.cuda.is_available(),
         "save_strategy": "no",
         "logging_strategy": "no",
         "report_to": "none",

@@ -79,6 +79,12 @@ def model_source(name: str, records: Sequence[Record], is_random: bool) -> Itera
         yield folder
 
 
+def peer_type() -> torch.dtype:
+    """Return the type that Tether multiplies in by default, for a peer to do the same."""
+    has_bf16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if has_bf16 else torch.float32
+
+
 def require(package: str) -> None:
     """Say how to install a peer that is missing."""
     if not find_spec(package):

@@ -13,14 +13,16 @@ from tether.summarization.settings import GREEDY, Params
 
 def main(params: Params, system: str, *decoders: str) -> None:
     """Write one line per request. A request that `strict` cannot meet has an empty summary."""
-    policy, cap = load_system(system, params), params.model.max_summary_tokens
+    own = None if "greedy" in decoders else params.decode.precision  # Greedy reads no `decode`.
+    policy, cap = (
+        load_system(system, own or params.model.precision),
+        params.model.max_summary_tokens,
+    )
     policy.freeze(encoder=True)  # So that a later search finds the documents encoded.
     policy.finalize()
     controls = Controls.load(paths.CONTROLS).under(params.spec)
     examples = STORE.examples("test", controls, policy.fitter())
     for decoder in decoders:
-        if decoder != "greedy":
-            policy.precision = params.decode.precision or params.model.precision
         if decoder == "strict":
             outputs = write_strictly(policy, examples, cap, params.decode, controls)
         else:

@@ -5,13 +5,12 @@ from tether.runtime import prepare_device
 from tether.summarization.examples import Store
 from tether.summarization.model.policy import Policy
 from tether.summarization.model.storage import load_policy
-from tether.summarization.settings import Params
 
 STORE = Store(paths.CORPUS, paths.TOKENS, paths.LABELS)
 
 
-def load_system(system: str, params: Params) -> Policy:
-    """Return a system's model, on the device and in the precision to use."""
-    policy = load_policy(paths.WEIGHTS / system).to(prepare_device())
-    policy.precision = params.model.precision
+def load_system(system: str, precision: str) -> Policy:
+    """Return a system's model, on the device and in the precision."""
+    policy = load_policy(paths.WEIGHTS / system).to(prepare_device(precision))
+    policy.precision = precision
     return policy

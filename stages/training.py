@@ -28,7 +28,7 @@ def train(
     """Train the system `start` further, and save the model and its history under a new name."""
     keep_freed_memory()
     controls, cap = Controls.load(paths.CONTROLS).under(spec), params.model.max_summary_tokens
-    policy = load_system(start, params)
+    policy = load_system(start, params.model.precision)
     if policy.controls is None:
         policy.add_controls(controls)
     policy.controls = controls

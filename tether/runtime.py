@@ -8,12 +8,15 @@ import torch
 from tether.errors import TetherError
 
 
-def prepare_device() -> torch.device:
-    """Return the GPU if there is one, else the CPU, with no more threads than there are cores."""
+def prepare_device(precision: str = "auto") -> torch.device:
+    """Return the GPU if there is one, else the CPU, with no more threads than there are cores.
+
+    int8 is for the CPU alone.
+    """
     # `snakemake --cores 8` asks for eight threads even on two cores.
     cores = joblib.cpu_count(only_physical_cores=True)
     torch.set_num_threads(min(torch.get_num_threads(), cores))
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if precision != "int8" and torch.cuda.is_available() else "cpu")
 
 
 def drop_interval() -> int:

@@ -3,9 +3,11 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 
 from tests import toys
 from tether import Summarizer
+from tether.errors import TetherError
 from tether.summarization.words import count_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:Some summaries reached")
@@ -103,3 +105,15 @@ def test_a_csv_file_holds_no_formula_and_is_never_overwritten(summarize):
 def test_bad_input_stops_before_anything_is_written(summarize, arguments, stdin, message):
     assert message in summarize(*arguments, "-o", "out.txt", stdin=stdin, fails=True).stderr
     assert not Path("out.txt").exists()
+
+
+def test_int8_reaches_the_products_and_still_keeps_to_the_range(summarize, model, monkeypatch):
+    calls, multiply = [], torch._int_mm
+    monkeypatch.setattr(torch, "_int_mm", lambda *parts: calls.append(1) or multiply(*parts))
+    summarize("--words", "4-5", stdin=DOCUMENTS[0])
+    assert not calls
+    result = summarize("--words", "4-5", "--precision", "int8", stdin=DOCUMENTS[0])
+    assert calls
+    assert count_words(result.stdout) in (4, 5)
+    with pytest.raises(TetherError, match="precision must be"):
+        Summarizer.load(model, precision="int4")

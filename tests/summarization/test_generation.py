@@ -10,6 +10,7 @@ from scipy.stats import chisquare
 from transformers import T5ForConditionalGeneration
 
 from tests import toys
+from tether.errors import TetherError
 from tether.summarization.aclsum import aclsum_records
 from tether.summarization.corpus import Record
 from tether.summarization.generation import writing
@@ -35,6 +36,7 @@ ARCHITECTURES = [{}, {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": 
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.usefixtures("any_size")
 def test_greedy_equals_transformers(architecture):
     examples = toys.examples(12) + toys.examples(3)
     lengths = set()
@@ -48,6 +50,7 @@ def test_greedy_equals_transformers(architecture):
 
 
 @pytest.mark.parametrize("beam_size", [2, 3, 5])
+@pytest.mark.usefixtures("any_size")
 def test_beam_search_equals_transformers(beam_size):
     examples = toys.examples(10) + toys.examples(2)
     lengths = set()
@@ -199,3 +202,31 @@ def test_the_penalties_rank_summaries_as_brute_force_does():
         assert beam_search(policy, prompts, 2, settings) == [everything[scores.argmax()]]
         winners.add(int(scores.argmax()))
     assert len(winners) > 1
+
+
+def test_dropping_rows_less_often_changes_no_sample(monkeypatch):
+    policy, found = toys.policy(ending_model(0), trained_signal=True), []
+    for interval in ("1", "5"):
+        monkeypatch.setenv("TETHER_DROP_EVERY", interval)
+        torch.manual_seed(0)
+        found.append(sample(policy, policy.prompts(toys.examples(6)).repeat(4), 30, 3.0))
+    assert found[0] == found[1]
+    assert len(set(map(len, found[0]))) > 5
+
+    monkeypatch.setenv("TETHER_DROP_EVERY", "0")
+    with pytest.raises(TetherError, match="TETHER_DROP_EVERY"):
+        sample(policy, policy.prompts(toys.examples(1)), 3)
+
+
+def test_between_drops_no_value_is_read_back_from_the_device(monkeypatch):
+    monkeypatch.setenv("TETHER_DROP_EVERY", "99")
+    policy = toys.policy()
+    prompts = policy.prompts(toys.examples(3)).repeat(2)
+
+    def waits(tokens):
+        with torch.profiler.profile() as profile:
+            sample(policy, prompts, tokens)
+        names = ("aten::_local_scalar_dense", "aten::nonzero", "aten::equal", "aten::bincount")
+        return sum(event.name in names for event in profile.events())
+
+    assert waits(2) == waits(6) > 0

@@ -89,6 +89,7 @@ def stock_summary(model, example, **options):
 
 
 @pytest.mark.parametrize("kind", ARCHITECTURES)
+@pytest.mark.usefixtures("any_size")
 def test_the_summaries_are_those_of_transformers(tmp_path, kind):
     has_encoder = "hidden_size" not in ARCHITECTURES[kind]
     for advice in [{}, *[ADVICE | {"num_beams": 2, "early_stopping": True}] * has_encoder]:
@@ -102,6 +103,7 @@ def test_the_summaries_are_those_of_transformers(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", ARCHITECTURES)
+@pytest.mark.usefixtures("any_size")
 def test_shared_documents_give_the_stock_log_probs_and_gradients(tmp_path, kind):
     stock, examples = saved_model(tmp_path, kind), prompted(3)
     policy = load_policy(tmp_path)
@@ -221,3 +223,11 @@ def test_real_distilgpt2_goes_on_from_its_cue_as_transformers_does():
     stock = transformers.AutoModelForCausalLM.from_pretrained(name)
     expected = read_outputs(policy, queries, [stock_summary(stock, query) for query in queries])
     assert write_summaries(policy, queries, 12) == expected
+
+
+@pytest.mark.parametrize("lengths", [(1,), (1, 1), (1, 5)])
+def test_a_prompt_of_one_token_shares_nothing_and_still_works(tmp_path, lengths):
+    stock = saved_model(tmp_path, "gpt2")
+    examples = [replace(e, source=e.source[:n]) for e, n in zip(prompted(2), lengths, strict=False)]
+    found = write_summaries(load_policy(tmp_path), examples, 12)
+    assert [list(o.tokens) for o in found] == [stock_summary(stock, e) for e in examples]

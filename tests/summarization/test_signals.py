@@ -2,6 +2,7 @@
 
 import random
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -166,9 +167,9 @@ def test_a_long_document_keeps_the_sentence_with_a_phrase_to_mention():
     assert len(plain.tokens) <= 24 >= len(asked.tokens)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
+@pytest.mark.parametrize("device", ["cpu", "cpu_cast_as_a_gpu", "cuda"])
 @pytest.mark.parametrize("family", ["t5", "gpt2", "pointer"])
-def test_a_loaded_model_trains_and_decodes_in_bf16(tmp_path, family, device):
+def test_a_loaded_model_trains_and_decodes_in_bf16(tmp_path, family, device, monkeypatch):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     some = records(8)
@@ -181,6 +182,9 @@ def test_a_loaded_model_trains_and_decodes_in_bf16(tmp_path, family, device):
     controls, labels = toys.labelled(some, keywords={}, density_bin={})
     made.add_controls(controls.under(Spec(no_new_numbers=True)))
     save_policy(made, tmp_path)
+    if device == "cpu_cast_as_a_gpu":
+        device, cast = "cpu", partial(torch.autocast, "cpu", torch.bfloat16, cache_enabled=False)
+        monkeypatch.setattr("tether.kernels.precision.nullcontext", cast)
     policy = load_policy(tmp_path).to(device)
     policy.precision = "bf16"
     examples = toys.examples_for(policy, some, labels)

@@ -56,7 +56,7 @@ def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
     "--precision",
     type=click.Choice(PRECISIONS, case_sensitive=False),
     default="auto",
-    help="Of the products. On a CPU, int8 and bf16 are faster than auto, and change some words.",
+    help="bf16 and int8 are faster on a CPU with instructions for them, and change some words.",
 )
 @document_option
 @id_option

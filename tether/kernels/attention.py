@@ -10,7 +10,7 @@ from tether.kernels.dropout import dropout
 from tether.kernels.products import product
 
 # On a CPU, fused attention is slower than its parts. It only spares keeping this many for backward.
-MANY_SCORES = 2**23
+MANY_SCORES = 2**22
 # From this many scores in each head, oneDNN repays a call per head.
 LARGE_HEAD = 2**16
 FEW_QUERIES = 16
@@ -27,8 +27,8 @@ class Attention:
         self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None, is_causal: bool
     ) -> Tensor:
         """Return each query's mixture of the values."""
-        scores_kept = query.requires_grad * query.shape[:3].numel() * key.shape[2]
-        if query.is_cpu and scores_kept < MANY_SCORES:
+        learns = query.requires_grad or key.requires_grad or value.requires_grad
+        if query.is_cpu and not (learns and query.shape[:3].numel() * key.shape[2] >= MANY_SCORES):
             return _by_heads(self._attend, query, key, value, _masking(query, bias, is_causal))
         return nn.functional.scaled_dot_product_attention(
             query,

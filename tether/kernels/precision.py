@@ -11,8 +11,29 @@ from torch import Tensor
 
 from tether.errors import TetherError
 
+MAX_OPTIONAL_BYTES = 2**31
 Copy = TypeVar("Copy")
-Copies = dict[Hashable, Any]
+
+
+class Copies:
+    """Weights in the forms that products want. They hold only while no weight changes."""
+
+    def __init__(self) -> None:
+        self._made: dict[Hashable, Any] = {}
+        self._weights: set[Tensor] = set()
+        self._bytes = 0
+
+    def of(self, weight: Tensor, make: Callable[..., Copy], *options: Hashable) -> Copy:
+        """Return `make(weight, *options)`, which is computed once."""
+        if (key := (weight, make, options)) not in self._made:
+            self._made[key] = make(weight.detach(), *options)
+            self._weights.add(weight)
+            self._bytes += weight.nbytes
+        return self._made[key]
+
+    def has_room_for(self, weight: Tensor) -> bool:
+        """Say whether a copy that is merely faster is worth its memory."""
+        return weight in self._weights or self._bytes + weight.nbytes <= MAX_OPTIONAL_BYTES
 
 
 @dataclass(frozen=True)
@@ -21,12 +42,6 @@ class Block:
 
     precision: str
     copies: Copies
-
-    def copy(self, weight: Tensor, make: Callable[..., Copy], *options: Hashable) -> Copy:
-        """Return `make(weight, *options)`, which is computed once."""
-        if (key := (weight, make, options)) not in self.copies:
-            self.copies[key] = make(weight.detach(), *options)
-        return self.copies[key]
 
 
 current_block: ContextVar[Block | None] = ContextVar("block", default=None)
@@ -45,12 +60,12 @@ def computing(
         has_bf16 = is_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
         precision = "bf16" if has_bf16 else "fp32"
     if is_gpu and precision == "int8":
-        raise TetherError("int8 is for the CPU. Hide the GPU with CUDA_VISIBLE_DEVICES=''.")
+        raise TetherError("int8 is for the CPU.")
     # A CPU gains from bf16 in the linear layers alone. Autocast's own cache would skip frozen
     # weights, and keep copies that were made without a gradient.
     is_cast = is_gpu and precision == "bf16"
     cast = torch.autocast("cuda", torch.bfloat16, cache_enabled=False) if is_cast else nullcontext()
-    before = current_block.set(Block(precision, {} if copies is None else copies))
+    before = current_block.set(Block(precision, copies or Copies()))
     try:
         with cast:
             yield

@@ -30,15 +30,16 @@ def project(
     )
     if torch.is_autocast_enabled(rows.device.type) or not rows.is_cpu:
         if block and block.precision == "bf16" and not (learns and weight.requires_grad):
-            weight = block.copy(weight, Tensor.bfloat16)
+            weight = block.copies.of(weight, Tensor.bfloat16)
         return nn.functional.linear(rows, weight.T if transposed else weight, bias)
     dtype, plain = product_type(weight), weight.T if transposed else weight
     if learns:
         return _Product.apply(rows, plain, bias, dtype)
     if block and block.precision == "int8":
-        return multiply_in_int8(rows, block.copy(weight, quantize, transposed), bias)
-    if block and (len(rows) <= FEW_ROWS or dtype != weight.dtype) and _suits_onednn(weight, dtype):
-        return multiply(rows, block.copy(weight, _packed, transposed, dtype), dtype, bias)
+        return multiply_in_int8(rows, block.copies.of(weight, quantize, transposed), bias)
+    is_worth_it = block and len(rows) <= FEW_ROWS and block.copies.has_room_for(weight)
+    if block and (is_worth_it or dtype != weight.dtype):
+        return multiply(rows, block.copies.of(weight, _packed, transposed, dtype), dtype, bias)
     return multiply(rows, plain, dtype, bias)
 
 
@@ -99,6 +100,8 @@ class _Product(torch.autograd.Function):
 
 def _packed(weight: Tensor, transposed: bool, dtype: torch.dtype) -> Tensor:
     plain = (weight.T if transposed else weight).to(dtype)
+    if not _suits_onednn(plain, dtype):
+        return plain
     return torch.ops.mkldnn._reorder_linear_weight(plain, FEW_ROWS)
 
 

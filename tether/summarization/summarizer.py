@@ -49,7 +49,7 @@ class Summarizer:
         """Load a folder such as results/models/rl, or a summarizer from the hub."""
         if precision not in PRECISIONS:
             raise TetherError(f"precision must be {', '.join(PRECISIONS)}, not {precision!r:.40}.")
-        policy = load_policy(model).to(prepare_device())
+        policy = load_policy(model).to(prepare_device(precision))
         policy.precision = precision
         policy.finalize()
         return cls(policy, str(model))

@@ -45,7 +45,9 @@ class Expert:
         )
         owners = encoded.pop("overflow_to_sample_mapping")
         with tqdm(total=len(owners), unit="text", leave=False, delay=5) as bar:
-            for rows in even_batches(list(map(len, encoded["input_ids"]))):
+            for rows in even_batches(
+                list(map(len, encoded["input_ids"])), self.model.device.type == "cpu"
+            ):
                 batch = {key: [values[row] for row in rows] for key, values in encoded.items()}
                 padded = self.tokenizer.pad(batch, padding_side="right", return_tensors="pt")
                 output = self.model(**padded.to(self.model.device))

@@ -83,7 +83,8 @@ class BertScore:
         # A fixed order gives the same batches, and so the same bits, in every run.
         new = sorted(filter(str.strip, texts - embedded.keys()))
         lengths = [len(self._tokenizer.tokenize(text, verbose=False)) for text in new]
-        for places in tqdm(list(even_batches(lengths)), "BERTScore", leave=False, delay=5):
+        batches = list(even_batches(lengths, self._device.type == "cpu"))
+        for places in tqdm(batches, "BERTScore", leave=False, delay=5):
             batch = [new[place] for place in places]
             parts = get_bert_embedding(
                 batch, self._model, self._tokenizer, self._weights, device=self._device

@@ -23,7 +23,7 @@ class PastCache(Cache):
         self._authors = torch.arange(rows, device=device)[:, None].repeat(1, max_tokens)
 
     def select(self, rows: Tensor) -> None:
-        """Go on with only these rows, which may repeat."""
+        """Go on with these rows, which may repeat but are never more than before."""
         authors = self._authors[:, : self.get_seq_length()]
         wanted = authors[rows]
         changed, places = torch.where(wanted != authors[: len(rows)])

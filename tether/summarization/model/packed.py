@@ -18,6 +18,8 @@ from tether.summarization.model.transformer import TransformerPolicy
 
 # Dropping finished documents copies the rest, so wait until only this share is still in use.
 _DOCUMENTS_IN_USE = 0.75
+# Not -inf: a prompt of one token shares none, and a softmax over nothing would be NaN.
+_MASKED = -1e30
 
 
 class PackedPolicy(TransformerPolicy):
@@ -103,11 +105,11 @@ class _PackedStepper(Stepper):
         self._with_attention = with_attention
         self._document_of_row = prompts.document_of_row
         lengths, self._places, self._encoded, keys_and_values = policy.unpack(prompts)
-        mask = prompts.mask[:, -max(lengths) :]
+        mask = prompts.mask if policy.has_encoder else prompts.mask[:, 1:]
         places = Groups(mask.nonzero()[:, 0], len(mask))
         self._layout = Stepping(
             Groups(self._document_of_row, len(mask)),
-            None if min(lengths) == max(lengths) else mask[:, None, None].log(),
+            None if min(lengths) == max(lengths) else _MASKED * ~mask[:, None, None],
             prompts=[places.spread(part).contiguous() for part in keys_and_values],
         )
         self._past = PastCache(len(policy.blocks), len(prompts), max_tokens, policy.device)

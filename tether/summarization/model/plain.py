@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
 
 from tether.errors import TetherError
-from tether.summarization.model.encoder import Prompts
+from tether.summarization.model.encoder import Prompts, pad
 from tether.summarization.model.policy import Stepper
 from tether.summarization.model.predictions import Predictions
 from tether.summarization.model.transformer import TransformerPolicy
@@ -16,12 +16,15 @@ from tether.summarization.model.transformer import TransformerPolicy
 class PlainPolicy(TransformerPolicy):
     """Calls nothing but the model's own `forward`."""
 
+    tokens_read_at_once = 1  # On a CPU, one document fills the model and needs no padding.
+
     def encode(self, documents: list[Tensor]) -> list[Tensor]:
-        """Run the encoder on each. Without one, each row reads its prompt itself."""
+        """Run the encoder. Without one, each row reads its prompt itself."""
         if not self.has_encoder:
             return documents
-        encoder = self.model.get_encoder()
-        return [encoder(input_ids=tokens[None]).last_hidden_state[0] for tokens in documents]
+        tokens, mask = pad(documents)
+        states = self.model.get_encoder()(input_ids=tokens, attention_mask=mask).last_hidden_state
+        return [row[: len(document)] for row, document in zip(states, documents, strict=True)]
 
     def predict(
         self, prompts: Prompts, inputs: Tensor, real: Tensor, offsets: Tensor | None

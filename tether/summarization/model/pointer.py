@@ -176,7 +176,8 @@ class _Rows(Stepper):
             inner = query[:, None].float().add(self.keys, alpha=2)
             if self.policy.settings.coverage:
                 inner.addcmul_(self.coverage[..., None], model.coverage, value=2)
-            energies = (inner.sigmoid_() @ weights).float()
+            with torch.autocast(inner.device.type, enabled=False):  # bf16 is coarse near 0.5.
+                energies = inner.sigmoid_() @ weights
             steps.append(energies.masked_fill(~self.mask, -torch.inf).softmax(-1))
             overlaps.append(torch.minimum(steps[-1], self.coverage).sum(-1))
             self.coverage = self.coverage + steps[-1]

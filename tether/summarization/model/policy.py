@@ -42,7 +42,7 @@ class Stepper(ABC):
 
     @abstractmethod
     def select(self, rows: Tensor) -> None:
-        """Go on with only these rows, which may repeat."""
+        """Go on with these rows, which may repeat but are never more than before."""
 
 
 class Policy(nn.Module, ABC):
@@ -122,7 +122,7 @@ class Policy(nn.Module, ABC):
 
     def finalize(self) -> None:
         """Promise that no weight will change again, so that their fast copies can be kept."""
-        self._copies = {}
+        self._copies = Copies()
 
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
