@@ -18,11 +18,16 @@ control:
 
 ml:                        # supervised warm start
   steps: 160
-  validate_every: 80
+  validate_every: 160
 
 rl:                        # constrained policy gradient
-  steps: 72
-  validate_every: 24
+  steps: 80
+  validate_every: 16
+  learning_rate: 4.0e-4
+  signal_learning_rate: 5.0e-3
+  temperature: 0.6
+  kl_weight: 5.0e-4
+  multipliers: {initial: 30.0}
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit

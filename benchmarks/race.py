@@ -3,6 +3,7 @@
 Each runs in a child process, which gives it its own peak of memory. Only one works at a time.
 """
 
+import logging
 import multiprocessing
 import resource
 import sys
@@ -73,6 +74,7 @@ def _serve(runner: Runner, pipe: Connection, keeps_memory: bool) -> None:
     relax_garbage_collection()
     if keeps_memory:
         keep_freed_memory()
+    logging.getLogger("tether").setLevel(logging.ERROR)  # That no sample ends is intended.
     is_gpu = prepare_device().type == "cuda"
 
     def turns() -> Iterator[int]:

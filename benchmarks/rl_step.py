@@ -1,6 +1,5 @@
 """One whole RL step, from sampling to the optimizer: python -m benchmarks.rl_step."""
 
-import logging
 from argparse import Namespace
 from dataclasses import dataclass
 from functools import partial
@@ -25,8 +24,6 @@ from tether.summarization.model.storage import load_tokenizer
 from tether.summarization.settings import RLSettings
 
 CONSTRAINTS = {"length_bin_distance": 0.015, "trigram_repeat_share": 0.02, "bad_ending": 0.02}
-# That no sample ends is intended. This also reaches the children, which import this module.
-logging.getLogger("tether").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ def test_both_loops_take_the_same_step_on_the_same_samples(
     model, as_by_default, encode_once, monkeypatch
 ):
     settings = Case(documents=2, as_by_default=as_by_default).settings(steps=1)
+    settings = settings.model_copy(update={"temperature": 2.0})  # So that the samples differ.
+    torch.manual_seed(0)
     training = Training(model, EXAMPLES, settings, summary_tokens=9)
     stock, task = StockLoop(training, encode_once), build_task(training)
 

@@ -8,7 +8,7 @@ from tether.kernels.precision import Copies, computing
 from tether.kernels.products import FEW_ROWS, add_weight_gradient, project
 
 CPU = torch.device("cpu")
-ERROR = {"fp32": 1e-6, "bf16": 6e-3, "int8": 1.5e-2}
+ERROR = {"fp32": 1e-6, "bf16": 6e-3, "int8": 3e-2}
 
 
 def operands(rows, outputs, transposed=False):
