@@ -23,9 +23,8 @@ ml:                        # supervised warm start
 rl:                        # constrained policy gradient
   steps: 80
   validate_every: 16
-  learning_rate: 4.0e-4
   signal_learning_rate: 5.0e-3
-  temperature: 0.6
+  temperature: 0.55
   kl_weight: 5.0e-4
   multipliers: {initial: 30.0}
   reward:                  # weighted sum of named terms
