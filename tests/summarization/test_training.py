@@ -287,9 +287,9 @@ def test_the_drift_is_the_difference_of_the_stock_log_probs():
 
 @pytest.mark.parametrize("band", [Bounds(min=2.0, max=3.5), Bounds(min=7.0, max=8.5)])
 def test_rl_moves_a_term_of_any_scale_between_a_floor_and_a_ceiling(band):
-    options = {"steps": 60, "validate_every": 5, "batch_size": 8, "temperature": 1.5}
+    options = {"steps": 60, "validate_every": 2, "batch_size": 8, "temperature": 1.5}
     policy = deepcopy(toys.trained_policy())
-    task = rl_task(policy, constraints={"length": band}, learning_rate=1e-3, **options)
+    task = rl_task(policy, constraints={"length": band}, learning_rate=3e-3, **options)
     assert 3.5 < train(task).rows[0]["validation/cost/length"] < 7
     assert band.min <= task.validate().costs["length"].mean() <= band.max
 
