@@ -29,6 +29,8 @@ class Case:
     documents: int = 32
     singly: bool = False
     precision: str = "auto"
+    # The fastest of 8 and 32 on two cores. For `generate`, that is always 8.
+    ctranslate2_batch: int = 32
 
 
 _SPECIAL_IDS = ("pad_token_id", "eos_token_id", "decoder_start_token_id")
@@ -37,7 +39,7 @@ PLAIN_TEXT = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False
 CASES = {
     "beam_5": Case(5),
     "beam_5_singly": Case(5, documents=4, singly=True),
-    "greedy": Case(1),
+    "greedy": Case(1, ctranslate2_batch=8),
     "greedy_singly": Case(1, documents=4, singly=True),
     "beam_5_int8": Case(5, precision="int8"),
 }
@@ -52,7 +54,7 @@ class Job:
     prefix: str
     documents: list[str]
     max_tokens: int
-    peer_batch: int
+    peer_batch: int | None
 
     def repeat(
         self, summarize: Callable[[list[str]], list[str]], batch: int, rounds: Iterator[int]
@@ -84,7 +86,7 @@ def run_generate(job: Job, rounds: Iterator[int]) -> list[str]:
             ids = model.generate(**batch.to(device), **search)
         return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
-    return job.repeat(summarize, job.peer_batch, rounds)
+    return job.repeat(summarize, job.peer_batch or 8, rounds)
 
 
 def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str]:
@@ -113,7 +115,7 @@ def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str
         ids: Any = [tokenizer.convert_tokens_to_ids(one.hypotheses[0]) for one in found]
         return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
-    return job.repeat(summarize, job.peer_batch, rounds)
+    return job.repeat(summarize, job.peer_batch or job.case.ctranslate2_batch, rounds)
 
 
 def run(name: str, given: Namespace) -> Outcome:
@@ -159,5 +161,5 @@ if __name__ == "__main__":
     parser = options(__doc__, CASES, T5_SMALL)
     parser.add_argument("--document-tokens", type=positive, default=500)
     parser.add_argument("--tokens", type=positive, default=80, help="the cap on a summary")
-    parser.add_argument("--peer-batch", type=positive, default=16)
+    parser.add_argument("--peer-batch", type=positive, help="documents in each call of a peer")
     run_cases(parser, run)

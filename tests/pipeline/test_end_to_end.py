@@ -22,6 +22,7 @@ control: {length_bin: {bins: 3}}
 ml: {steps: 80, learning_rate: 1e-2}
 rl:
   steps: 4
+  signal_learning_rate: 1e-4  # Or the impossible limit on rouge_1 may wreck the model.
   constraints: {length_bin_distance: 0.2, trigram_repeat_share: 1.0, rouge_1: 0.0}
 decode: {beam_size: 2}
 """
