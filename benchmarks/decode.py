@@ -29,12 +29,13 @@ class Case:
     documents: int = 32
     singly: bool = False
     precision: str = "auto"
-    # The fastest of 8 and 32 on two cores. For `generate`, that is always 8.
+    # The faster of 8 and 32 on two cores.
     ctranslate2_batch: int = 32
 
 
 _SPECIAL_IDS = ("pad_token_id", "eos_token_id", "decoder_start_token_id")
 _FRAME_TOKENS = 12  # For a prefix and the marks at both ends.
+GENERATE_BATCH = 8  # With 32, its beam search takes twice as long on two cores.
 PLAIN_TEXT = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
 CASES = {
     "beam_5": Case(5),
@@ -86,21 +87,18 @@ def run_generate(job: Job, rounds: Iterator[int]) -> list[str]:
             ids = model.generate(**batch.to(device), **search)
         return tokenizer.batch_decode(ids, **PLAIN_TEXT)
 
-    return job.repeat(summarize, job.peer_batch or 8, rounds)
+    return job.repeat(summarize, job.peer_batch or GENERATE_BATCH, rounds)
 
 
 def run_ctranslate2(job: Job, converted: str, rounds: Iterator[int]) -> list[str]:
     """Use CTranslate2."""
     import ctranslate2
 
-    tokenizer, device = (
-        AutoTokenizer.from_pretrained(job.model),
-        prepare_device(job.case.precision).type,
-    )
+    tokenizer = AutoTokenizer.from_pretrained(job.model)
     usual = str(peer_type()).removeprefix("torch.")
     translator = ctranslate2.Translator(
         converted,
-        device,
+        prepare_device(job.case.precision).type,
         compute_type=usual if job.case.precision == "auto" else job.case.precision,
         intra_threads=torch.get_num_threads(),
     )

@@ -15,6 +15,7 @@ from benchmarks.workloads import read_records, take
 from tether.errors import TetherError
 from tether.summarization.control_settings import ControlSettings
 from tether.summarization.controls import Controls
+from tether.summarization.copying import MEASURES
 from tether.summarization.corpus import Record
 from tether.summarization.labels import label_corpus
 from tether.summarization.terms.catalogue import TERMS
@@ -24,14 +25,7 @@ from tether.summarization.terms.term import Attempt
 DOCUMENTS, SAMPLES = 8, 4
 # These need options that only a user can give.
 _NEED_OPTIONS = ("banned_words", "style_classifier", "corruption_classifier")
-CONTROLS = (
-    "length_bin",
-    "keywords",
-    "density_bin",
-    "novel_bigram_bin",
-    "novel_trigram_bin",
-    "fusion_bin",
-)
+CONTROLS = ("length_bin", "keywords", *MEASURES)
 
 
 def batches_of(records: list[Record]) -> tuple[Controls, list[list[Attempt]]]:
@@ -58,18 +52,14 @@ def measure(
 
 def main() -> None:
     """Print the slowest first. Each term has a process of its own, so they share no caches."""
-    given, found = (
-        options(__doc__, [name for name in TERMS if name not in _NEED_OPTIONS]).parse_args(),
-        {},
-    )
+    names = [name for name in TERMS if name not in _NEED_OPTIONS]
+    given, found = options(__doc__, names).parse_args(), {}
     try:
         records = take(read_records(given.data), DOCUMENTS * (given.rounds + 1))
         controls, batches = batches_of(records)
         for name in given.cases:
-            [result] = race(
-                {name: partial(measure, name, controls, batches)}, given.rounds
-            ).values()
-            found[name] = round(median(result.seconds), 5)
+            runner = partial(measure, name, controls, batches)
+            found[name] = round(median(race({name: runner}, given.rounds)[name].seconds), 5)
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")
     print(tabulate(sorted(found.items(), key=lambda row: -row[1]), ("term", "s per batch")))
