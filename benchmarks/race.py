@@ -60,7 +60,7 @@ def race(
         for name, pipe in pipes.items():
             pipe.send(None)
             results[name].output = pipe.recv()
-    except EOFError as error:
+    except (EOFError, ConnectionError) as error:
         raise TetherError("A runner failed, as shown above, or ran out of memory.") from error
     finally:
         for child in children:

@@ -93,10 +93,10 @@ def require(package: str) -> None:
 
 def _word_tokenizer(records: Sequence[Record], size: int) -> Any:
     counts = Counter(word for r in records for word in f"{r.document} {r.summaries[0]}".split())
-    words = dict.fromkeys(
-        chain((w for w, _ in counts.most_common()), map("w{}".format, range(size)))
-    )
-    pieces = ["<pad>", "</s>", "<unk>", *(f"▁{word}" for word in islice(words, size - 3))]
+    words = chain((word for word, _ in counts.most_common()), map("w{}".format, range(size)))
+    letters = sorted({letter for word in counts for letter in word})  # For the rarest words.
+    distinct = dict.fromkeys(["<pad>", "</s>", "<unk>", "▁", *letters, *(f"▁{w}" for w in words)])
+    pieces = islice(distinct, size)
     vocabulary = [(piece, -1.0) for piece in pieces]
     return transformers.T5Tokenizer(
         vocab=vocabulary, extra_ids=0, cls_token="<pad>", sep_token="</s>", model_max_length=1024
