@@ -60,6 +60,8 @@ def race(
         for name, pipe in pipes.items():
             pipe.send(None)
             results[name].output = pipe.recv()
+        for child in children:
+            child.join()
     except (EOFError, ConnectionError) as error:
         raise TetherError("A runner failed, as shown above, or ran out of memory.") from error
     finally:
