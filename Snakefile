@@ -15,4 +15,4 @@ rule eval_all:
     default_target: True
     input:
         # All of them, as Snakemake does not rebuild what is missing in the middle.
-        markers_of(jobs),
+        markers_of(jobs.values()),

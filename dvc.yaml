@@ -1,5 +1,7 @@
 # The one statement of the pipeline: the Snakefile and the stages read it too.
 # Each stage lists its inputs, then the code that it imports, and owns a folder in work/done.
+# In `meta`: a job that `resumes` keeps its work in work/resume; one that `trains` names its section
+# of params.yaml, and runs on compute.devices; Snakemake cuts one with `shards` into compute.shards.
 stages:
   check:
     cmd: python -m stages.check
@@ -37,7 +39,9 @@ stages:
       - stages/fetch.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/aclsum.py
       - tether/summarization/control_settings.py
@@ -55,6 +59,7 @@ stages:
 
   ingest:
     cmd: python -m stages.ingest
+    meta: {all_cores: true}
     params: [data]
     deps:
       - work/checked
@@ -63,7 +68,9 @@ stages:
       - stages/ingest.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/control_settings.py
       - tether/summarization/corpus.py
@@ -101,7 +108,10 @@ stages:
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
+      - tether/kernels/recompute.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/bins.py
       - tether/summarization/codec.py
@@ -138,6 +148,7 @@ stages:
       - tether/summarization/tokens.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/summarization/wordwise.py
     outs:
       - work/models/base
       - work/done/base
@@ -152,7 +163,9 @@ stages:
       - stages/paths.py
       - stages/tokenize.py
       - tether/jsonl.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/bins.py
       - tether/summarization/codec.py
@@ -173,31 +186,45 @@ stages:
       - tether/summarization/tokens.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/summarization/wordwise.py
     outs:
       - work/tokens
       - work/done/tokenize
 
   corruption:
     cmd: python -m stages.corruption
-    meta: {all_cores: true}
+    meta: {all_cores: true, resumes: true}
     deps:
       - work/sections/corruption
       - work/corpus/train.jsonl
       - work/corpus/validation.jsonl
       - stages/corruption.py
       - stages/paths.py
+      - stages/resume.py
+      - tether/files.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
       - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
+      - tether/lazy.py
+      - tether/memory.py
       - tether/plugins.py
+      - tether/processes.py
+      - tether/rl/adam.py
       - tether/rl/batches.py
+      - tether/rl/checkpoints.py
+      - tether/rl/collapse.py
+      - tether/rl/interrupts.py
       - tether/rl/limits.py
       - tether/rl/logs.py
       - tether/rl/loop.py
+      - tether/rl/progress.py
       - tether/rl/settings.py
+      - tether/rl/task.py
+      - tether/rl/team.py
+      - tether/rl/updates.py
       - tether/rl/validation.py
       - tether/runtime.py
       - tether/summarization/control_settings.py
@@ -229,7 +256,9 @@ stages:
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/limits.py
       - tether/rl/settings.py
       - tether/runtime.py
@@ -265,9 +294,10 @@ stages:
 
   train_ml:
     cmd: python -m stages.train_ml
-    meta: {all_cores: true}
+    meta: {all_cores: true, resumes: true, trains: ml}
     params: [seed, model, ml]
     deps:
+      - work/sections/processes
       - work/sections/control
       - work/models/base
       - work/controls.json
@@ -279,16 +309,29 @@ stages:
       - work/tokens/validation
       - stages/loading.py
       - stages/paths.py
+      - stages/resume.py
       - stages/train_ml.py
       - stages/training.py
+      - tether/files.py
       - tether/jsonl.py
       - tether/kernels
+      - tether/lazy.py
+      - tether/memory.py
       - tether/plugins.py
+      - tether/processes.py
+      - tether/rl/adam.py
       - tether/rl/batches.py
+      - tether/rl/checkpoints.py
+      - tether/rl/collapse.py
+      - tether/rl/interrupts.py
       - tether/rl/limits.py
       - tether/rl/logs.py
       - tether/rl/loop.py
+      - tether/rl/progress.py
       - tether/rl/settings.py
+      - tether/rl/task.py
+      - tether/rl/team.py
+      - tether/rl/updates.py
       - tether/rl/validation.py
       - tether/runtime.py
       - tether/summarization/bins.py
@@ -332,6 +375,7 @@ stages:
       - tether/summarization/training/task.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/summarization/wordwise.py
       - tether/tables
     outs:
       - work/models/ml
@@ -340,9 +384,10 @@ stages:
 
   train_rl:
     cmd: python -m stages.train_rl
-    meta: {all_cores: true}
+    meta: {all_cores: true, resumes: true, trains: rl}
     params: [seed, model, rl]
     deps:
+      - work/sections/processes
       - work/sections/spec
       - work/sections/objective
       - work/sections/control
@@ -357,12 +402,32 @@ stages:
       - work/tokens/validation
       - stages/loading.py
       - stages/paths.py
+      - stages/resume.py
       - stages/train_rl.py
       - stages/training.py
+      - tether/files.py
       - tether/jsonl.py
       - tether/kernels
+      - tether/lazy.py
+      - tether/memory.py
       - tether/plugins.py
-      - tether/rl
+      - tether/processes.py
+      - tether/rl/adam.py
+      - tether/rl/batches.py
+      - tether/rl/checkpoints.py
+      - tether/rl/collapse.py
+      - tether/rl/interrupts.py
+      - tether/rl/limits.py
+      - tether/rl/logs.py
+      - tether/rl/loop.py
+      - tether/rl/multipliers.py
+      - tether/rl/objectives.py
+      - tether/rl/progress.py
+      - tether/rl/settings.py
+      - tether/rl/task.py
+      - tether/rl/team.py
+      - tether/rl/updates.py
+      - tether/rl/validation.py
       - tether/runtime.py
       - tether/summarization/bins.py
       - tether/summarization/codec.py
@@ -407,6 +472,7 @@ stages:
       - tether/summarization/training/task.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/summarization/wordwise.py
       - tether/tables
     outs:
       - work/models/rl
@@ -417,7 +483,7 @@ stages:
     foreach: [base, ml, rl]
     do:
       cmd: python -m stages.decode ${item} greedy
-      meta: {all_cores: true}
+      meta: {all_cores: true, resumes: true, shards: true}
       params: [model]
       deps: &decode_deps
         - work/sections/spec
@@ -429,9 +495,14 @@ stages:
         - stages/decode.py
         - stages/loading.py
         - stages/paths.py
+        - stages/resume.py
+        - tether/files.py
         - tether/jsonl.py
         - tether/kernels
+        - tether/lazy.py
+        - tether/memory.py
         - tether/plugins.py
+        - tether/processes.py
         - tether/rl/settings.py
         - tether/runtime.py
         - tether/summarization/answers.py
@@ -471,6 +542,7 @@ stages:
         - tether/summarization/tokens.py
         - tether/summarization/windows.py
         - tether/summarization/words.py
+        - tether/summarization/wordwise.py
       outs:
         - results/summaries/${item}-greedy.jsonl
         - work/done/decode_greedy_${item}
@@ -479,7 +551,7 @@ stages:
     foreach: [base, ml, rl]
     do:
       cmd: python -m stages.decode ${item} beam strict
-      meta: {all_cores: true}
+      meta: {all_cores: true, resumes: true, shards: true}
       params: [model, decode]
       deps: *decode_deps
       outs:
@@ -489,7 +561,7 @@ stages:
 
   score:
     cmd: python -m stages.score
-    meta: {all_cores: true}
+    meta: {all_cores: true, resumes: true, shards: true}
     params:
       - params.yaml: # every other section reaches this stage anyway, and `score` is optional
     deps:
@@ -508,14 +580,19 @@ stages:
       - work/sections/control
       - work/corruption
       - stages/paths.py
+      - stages/resume.py
       - stages/score.py
+      - tether/files.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
       - tether/kernels/int8.py
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
+      - tether/lazy.py
+      - tether/memory.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/limits.py
       - tether/rl/settings.py
       - tether/runtime.py
@@ -564,7 +641,9 @@ stages:
       - stages/export.py
       - stages/paths.py
       - tether/jsonl.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/bins.py
       - tether/summarization/card.md
@@ -626,7 +705,9 @@ stages:
       - tether/kernels/layers.py
       - tether/kernels/precision.py
       - tether/kernels/products.py
+      - tether/lazy.py
       - tether/plugins.py
+      - tether/processes.py
       - tether/report
       - tether/rl/limits.py
       - tether/rl/settings.py
@@ -663,6 +744,7 @@ stages:
       - tether/summarization/terms
       - tether/summarization/windows.py
       - tether/summarization/words.py
+      - tether/summarization/wordwise.py
       - tether/tables
     outs:
       - results/report.html

@@ -10,8 +10,8 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig
 
 from benchmarks.training import Training, build_task
 from benchmarks.workloads import peer_type
-from tether.rl.loop import trainable
 from tether.rl.objectives import kl_divergence
+from tether.rl.task import trainable
 from tether.summarization.model.encoder import pad
 
 

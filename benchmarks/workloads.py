@@ -33,7 +33,7 @@ _IDS = {"pad_token_id": 0, "bos_token_id": 0, "decoder_start_token_id": 0, "eos_
 def read_records(data: str | None) -> list[Record]:
     """Return one record for each document, always in the same shuffled order."""
     if data:
-        records = read_corpus(data, ColumnSettings(), SplitSettings()).records
+        records = list(read_corpus(data, ColumnSettings(), SplitSettings()).records)
     else:
         from tether.summarization.aclsum import aclsum_records
 

@@ -16,7 +16,7 @@ from tether.summarization.terms.lookup import terms_of
 def main(params: Params) -> None:
     """Store the edges of the bins, and the labels."""
     settings = params.controls
-    splits = {split: list(read_split(paths.CORPUS, split)) for split in SPLITS}
+    splits = {split: read_split(paths.CORPUS, split) for split in SPLITS}
     controls, labels = label_corpus(splits, settings, terms_of(settings, params.control_terms))
 
     ranges = {name: bins.labels for name, bins in controls.bins.items()}

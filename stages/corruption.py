@@ -1,25 +1,28 @@
 """Train the classifier behind the term `corruption_classifier`, if anything uses that."""
 
 from stages import paths
+from stages.resume import Resume
 from stages.runner import run
 from stages.sections import sections_of
 from tether.summarization.corpus import read_split
 from tether.summarization.settings import Params
 
 
-def main(params: Params) -> None:
+def main(params: Params, resume: Resume) -> None:
     """Write a model's folder, or else a note."""
     paths.CORRUPTION.mkdir()
     if not sections_of(params)["corruption"].settings:
         (paths.CORRUPTION / "unused").write_text("No term needs this classifier.\n")
         return
-    from tether.summarization.training.corruption import train_classifier  # It imports torch.
+    from tether.rl.checkpoints import Checkpoints  # These import torch.
+    from tether.summarization.training.corruption import train_classifier
 
     train, validation = (
         [summary for record in read_split(paths.CORPUS, split) for summary in record.summaries]
         for split in ("train", "validation")
     )
-    train_classifier(train, validation, params.corruption, paths.CORRUPTION)
+    checkpoints = Checkpoints(resume.folder, params.compute)
+    train_classifier(train, validation, params.corruption, paths.CORRUPTION, checkpoints)
 
 
 if __name__ == "__main__":

@@ -1,47 +1,85 @@
 """Answer the test requests with one system, by each of the decoders named."""
 
+from pydantic import BaseModel
+
 from stages import paths
 from stages.loading import STORE, load_system
+from stages.resume import Resume
 from stages.runner import logger, run
 from tether.jsonl import write_rows
+from tether.memory import memory_advice
 from tether.summarization.answers import Answer
 from tether.summarization.controls import Controls
+from tether.summarization.examples import Example
 from tether.summarization.generation.strict import write_strictly
-from tether.summarization.generation.writing import write_summaries
+from tether.summarization.generation.writing import (
+    MAX_ROWS,
+    Output,
+    similar_batches,
+    write_summaries,
+)
 from tether.summarization.settings import GREEDY, Params
 
+MEMORY_ADVICE = "Lower decode.beam_size, model.max_document_tokens or model.max_summary_tokens."
 
-def main(params: Params, system: str, *decoders: str) -> None:
+
+class Answered(BaseModel):
+    """The answer of each decoder to the request at a place in the test set."""
+
+    place: int
+    answers: dict[str, Answer]
+
+
+def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
     """Write one line per request. A request that `strict` cannot meet has an empty summary."""
-    own = None if "greedy" in decoders else params.decode.precision  # Greedy reads no `decode`.
-    policy, cap = (
-        load_system(system, own or params.model.precision),
+    # Greedy reads no `decode`, so that a change there does not repeat it.
+    search, own = (
+        (GREEDY, None) if "greedy" in decoders else (params.decode, params.decode.precision)
+    )
+    policy = load_system(system, own or params.model.precision, resume.shard)
+    policy.finalize()
+    controls, cap = (
+        Controls.load(paths.CONTROLS).under(params.spec),
         params.model.max_summary_tokens,
     )
-    policy.freeze(encoder=True)  # So that a later search finds the documents encoded.
-    policy.finalize()
-    controls = Controls.load(paths.CONTROLS).under(params.spec)
-    examples = STORE.examples("test", controls, policy.fitter())
+    examples = list(STORE.examples("test", controls, policy.fitter()))
+
+    def answer(places: list[int]) -> list[Answered]:
+        policy.freeze(encoder=True)  # A part's documents are encoded once, for all its searches.
+        some = [examples[place] for place in places]
+        outputs = {
+            name: write_strictly(policy, some, cap, search, controls)
+            if name == "strict"
+            else write_summaries(policy, some, cap, search)
+            for name in decoders
+        }
+        return [
+            Answered(place=place, answers={d: _answer(some[n], outputs[d][n]) for d in decoders})
+            for n, place in enumerate(places)
+        ]
+
+    parts = list(similar_batches(examples, MAX_ROWS // search.beam_size * search.beam_size))
+    with memory_advice(MEMORY_ADVICE):
+        found = resume.in_parts(parts, answer, Answered)
+    if found is None:
+        return
+    rows = sorted(found, key=lambda row: row.place)
     for decoder in decoders:
-        if decoder == "strict":
-            outputs = write_strictly(policy, examples, cap, params.decode, controls)
-        else:
-            settings = GREEDY if decoder == "greedy" else params.decode
-            outputs = write_summaries(policy, examples, cap, settings)
-        answers = (
-            Answer(
-                id=example.record.id,
-                request=example.request,
-                summary=output.text,
-                references=example.record.summaries,
-                finished=output.finished,
-                **({"error": output.problem} if output.problem else {}),
-            )
-            for example, output in zip(examples, outputs, strict=True)
-        )
+        answers = [row.answers[decoder] for row in rows]
         write_rows(paths.run_file(paths.SUMMARIES, system, decoder), answers)
-        if unmet := sum(bool(output.problem) for output in outputs):
-            logger.warning("%s, %s: no summary for %d of %d.", system, decoder, unmet, len(outputs))
+        if unmet := sum(bool(answer.error) for answer in answers):
+            logger.warning("%s, %s: no summary for %d of %d.", system, decoder, unmet, len(answers))
+
+
+def _answer(example: Example, output: Output) -> Answer:
+    return Answer(
+        id=example.record.id,
+        request=example.request,
+        summary=output.text,
+        references=example.record.summaries,
+        finished=output.finished,
+        **({"error": output.problem} if output.problem else {}),
+    )
 
 
 if __name__ == "__main__":

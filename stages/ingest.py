@@ -12,7 +12,7 @@ from tether.summarization.settings import Params
 def main(params: Params) -> None:
     """Store each split's records, and a survey of what was read."""
     data = params.data
-    corpus = read_corpus(data.path, data, data.split, params.mention_column)
+    corpus = read_corpus(data.path, data, data.split, params.mention_column, paths.CORPUS.parent)
     limits = {"validation": data.max_validation, "test": data.max_test}
     used = {split: at_most(limits.get(split), records) for split, records in corpus.splits.items()}
     survey = Survey.of(corpus, used)

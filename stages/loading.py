@@ -9,8 +9,8 @@ from tether.summarization.model.storage import load_policy
 STORE = Store(paths.CORPUS, paths.TOKENS, paths.LABELS)
 
 
-def load_system(system: str, precision: str) -> Policy:
+def load_system(system: str, precision: str, shard: int | None = None) -> Policy:
     """Return a system's model, on the device and in the precision."""
-    policy = load_policy(paths.WEIGHTS / system).to(prepare_device(precision))
+    policy = load_policy(paths.WEIGHTS / system).to(prepare_device(precision, shard))
     policy.precision = precision
     return policy

@@ -13,11 +13,15 @@ the stage writes last of all:
 import hashlib
 import json
 from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 
 from stages.graph import Graph, Job
+from tether.errors import TetherError
 
 PROOF = "proof"
+# Work that one version of these began, another does not finish.
+LIBRARIES = ("numpy", "peft", "tokenizers", "torch", "transformers")
 
 
 class Markers:
@@ -40,16 +44,33 @@ class Markers:
         """Hash the job's settings and inputs."""
         return _hash(job.command, job.params, self._contents(job.inputs))
 
+    def resume_key(self, job: Job) -> str:
+        """Hash all that decides a job's work, but for the number of steps that it trains."""
+        params = dict(job.params)
+        if section := job.meta.get("trains"):
+            params[section] = {**params[section], "steps": None}
+        libraries = list(map(version, LIBRARIES))
+        return _hash(job.command, params, self._contents(job.inputs), libraries)[:16]
+
     def is_proven(self, job: Job) -> bool:
         """Say whether the job's outputs were made from its settings and inputs as they are now."""
         file = job.marker_folder / PROOF
         return file.exists() and file.read_text() == self._proof(job, self.reads(job))
 
-    def prove(self, job: Job, reads: str) -> None:
-        """Record the outputs that a job has just made from `reads`."""
-        self._digests.clear()
+    def begin(self, job: Job) -> None:
+        """Leave an empty proof. DVC would delete it along with any of the job's outputs."""
         job.marker_folder.mkdir()
-        (job.marker_folder / PROOF).write_text(self._proof(job, reads))
+        (job.marker_folder / PROOF).touch()
+
+    def prove(self, job: Job, reads: str) -> None:
+        """Record the outputs that a job has made from `reads` since it began."""
+        self._digests.clear()
+        proof = self._proof(job, reads)
+        try:
+            with (job.marker_folder / PROOF).open("r+") as file:
+                file.write(proof)
+        except FileNotFoundError as error:
+            raise TetherError(f"Another run in this folder has taken {job.name} over.") from error
 
     def reconcile(self) -> None:
         """Remove markers that the files belie, and date the others in the order of the graph."""

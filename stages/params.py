@@ -23,9 +23,14 @@ def read_yaml(path: Path) -> Any:
 
 def load_params(path: Path = PARAMS) -> Params:
     """Read the settings, or say which of them are wrong."""
+    return checked_params(read_yaml(path), path)
+
+
+def checked_params(stated: Any, path: Path = PARAMS) -> Params:
+    """Do the same for what has been read from `path`."""
     _check_version()
     try:
-        return Params.model_validate(read_yaml(path))
+        return Params.model_validate(stated)
     except ValidationError as error:
         raise TetherError(f"{path}: {explain(error)}") from error
 

@@ -1,32 +1,61 @@
 """What happens around every stage, under either runner or by hand."""
 
+import json
 import logging
+import os
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from stages.graph import Graph, Job
+from stages.locks import holding
 from stages.markers import Markers
-from stages.params import PARAMS, load_params, read_yaml
+from stages.params import PARAMS, checked_params, read_yaml
+from stages.resume import Resume, folder_for
 from stages.sections import sections_of
 from tether.errors import TetherError
+from tether.summarization.settings import Params
 
 logger = logging.getLogger("tether")
 
+SHARD, TEAM = "--shard=", "--team="
+
 
 def run(stage: Callable[..., None]) -> None:
-    """Call `stage(params, *arguments)` as the job of dvc.yaml that this command line names."""
+    """Call `stage(params, *arguments)` as the job of dvc.yaml that this command line names.
+
+    A job that `resumes` also gets a `resume`.
+    """
     logging.basicConfig(format="%(message)s")
     logger.setLevel(logging.INFO)
     try:
-        params = load_params()
-        graph = Graph(read_yaml(PARAMS), sections_of(params))
-        _run_job(graph, _this_job(graph), lambda: stage(params, *sys.argv[1:]))
+        if sys.argv[-1].startswith(TEAM):
+            _run_in_team(stage, Path(sys.argv.pop().removeprefix(TEAM)))
+        else:
+            _run(stage)
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit("Interrupted.")
+
+
+def _run(stage: Callable[..., None]) -> None:
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        raise TetherError("A stage starts torchrun itself. Set compute.devices in params.yaml.")
+    shard = sys.argv.pop().removeprefix(SHARD) if sys.argv[-1].startswith(SHARD) else None
+    stated = read_yaml(PARAMS)
+    params = checked_params(stated)
+    graph = Graph(stated, sections_of(params))
+    job, work = _this_job(graph), partial(stage, params, *sys.argv[1:])
+    if shard is not None:
+        _run_shard(graph, job, work, shard, params.compute.shards)
+    elif job.meta.get("trains") and params.compute.processes > 1:
+        _run_job(graph, job, params, partial(_lead_team, job, stated, params))
+    else:
+        _run_job(graph, job, params, work)
 
 
 def _this_job(graph: Graph) -> Job:
@@ -38,24 +67,67 @@ def _this_job(graph: Graph) -> Job:
     return jobs[command]
 
 
-def _run_job(graph: Graph, job: Job, work: Callable[[], None]) -> None:
+def _run_job(graph: Graph, job: Job, params: Params, work: Callable[..., None]) -> None:
+    with holding(graph.upstream(job), [job]):
+        markers = _markers_if_ready(graph, job)
+        marker, reads = markers.path(job), markers.reads(job)
+        # An earlier job may have run again only to write the same files.
+        if markers.is_proven(job):
+            logger.info("%s is up to date.", job.name)
+        else:
+            for path in (job.marker_folder, *job.outputs):
+                _clear(path)
+            markers.begin(job)
+            work(**_resume_of(job, markers, params))
+            markers.prove(job, reads)
+
+        for old in job.marker_folder.glob("*.done"):
+            old.unlink()
+        marker.touch()
+
+
+def _resume_of(job: Job, markers: Markers, params: Params) -> dict[str, Resume]:
+    if not job.meta.get("resumes"):
+        return {}
+    loop = getattr(params, job.meta["trains"]) if "trains" in job.meta else None
+    length = (loop.steps, loop.can_be_extended) if loop else ()
+    return {"resume": Resume.claim(job.name, markers.resume_key(job), *length)}
+
+
+def _run_shard(graph: Graph, job: Job, work: Callable[..., None], shard: str, shards: int) -> None:
+    if not (job.meta.get("shards") and shard in map(str, range(shards))):
+        raise TetherError(f"{job.name} has no shard {shard}. See compute.shards in params.yaml.")
+    with holding([*graph.upstream(job), job]):
+        markers = _markers_if_ready(graph, job)
+        if not markers.is_proven(job):
+            folder = folder_for(job.name, markers.resume_key(job))
+            folder.mkdir(parents=True, exist_ok=True)
+            work(resume=Resume(folder, int(shard), shards))
+
+
+def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
+    from tether.rl.launch import run_team  # It imports torch.
+
+    meeting = resume.folder / "team"
+    _clear(meeting)
+    meeting.mkdir()
+    # params.yaml itself may be edited before they have read it.
+    (meeting / "params.json").write_text(json.dumps(stated))
+    run_team([*job.command.split()[1:], f"{TEAM}{meeting}"], params.compute, meeting)
+
+
+def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
+    from tether.rl.launch import joined
+
+    with joined(meeting):
+        params = checked_params(json.loads((meeting / "params.json").read_bytes()))
+        stage(params, *sys.argv[1:], resume=Resume(meeting.parent))
+
+
+def _markers_if_ready(graph: Graph, job: Job) -> Markers:
     if missing := [path for path in job.inputs if not path.exists()]:
         raise TetherError(f"{job.name} needs {missing[0]}, which does not exist.")
-    markers = Markers(graph)
-    marker, reads = markers.path(job), markers.reads(job)
-
-    # An earlier job may have run again only to write the same files.
-    if markers.is_proven(job):
-        logger.info("%s is up to date.", job.name)
-    else:
-        for path in (job.marker_folder, *job.outputs):
-            _clear(path)
-        work()
-        markers.prove(job, reads)
-
-    for old in job.marker_folder.glob("*.done"):
-        old.unlink()
-    marker.touch()
+    return Markers(graph)
 
 
 def _clear(path: Path) -> None:

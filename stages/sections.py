@@ -51,5 +51,6 @@ def sections_of(params: Params) -> dict[str, Section]:
             params.corruption.model_dump() if CORRUPTION_MODEL in models else None
         ),
         "objective": Section(None, [*terms.files(objective), *estimator]),
+        "processes": Section(params.compute.processes),
         "spec": Section(params.spec and params.spec.model_dump(mode="json")),
     }

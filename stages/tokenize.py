@@ -17,8 +17,7 @@ def main(params: Params) -> None:
     windows = Windows(load_bare_tokenizer(str(base)), Manifest.load(base / MANIFEST).windows)
     lost = {}
     for split in SPLITS:
-        records = list(read_split(paths.CORPUS, split))
-        lost[split] = write_tokens(records, windows, paths.TOKENS / split)
+        lost[split] = write_tokens(read_split(paths.CORPUS, split), windows, paths.TOKENS / split)
         for name, losses in lost[split].items():
             logger.info("%s %s: %s.", split, name, losses.describe())
             if problem := losses.alphabet_problem(params.model.name, f"the {split} {name}"):

@@ -1,14 +1,15 @@
 """Warm-start the model on the references."""
 
+from stages.resume import Resume
 from stages.runner import run
 from stages.training import train
 from tether.summarization.settings import Params
 from tether.summarization.training.supervised import SupervisedTask
 
 
-def main(params: Params) -> None:
+def main(params: Params, resume: Resume) -> None:
     """Make the system `ml` from `base`."""
-    train(SupervisedTask, "base", params.ml, params)
+    train(SupervisedTask, "base", params.ml, params, resume)
 
 
 if __name__ == "__main__":

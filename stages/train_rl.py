@@ -1,15 +1,16 @@
 """Maximise the reward within the limits."""
 
+from stages.resume import Resume
 from stages.runner import run
 from stages.training import train
 from tether.summarization.settings import Params
 from tether.summarization.training.constrained import ConstrainedTask
 
 
-def main(params: Params) -> None:
+def main(params: Params, resume: Resume) -> None:
     """Make the system `rl` from `ml`."""
     settings = params.rl.model_copy(update={"constraints": params.limits})
-    train(ConstrainedTask, "ml", settings, params, params.spec)
+    train(ConstrainedTask, "ml", settings, params, resume, params.spec)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,13 @@
 
 import json
 from dataclasses import asdict
-from datetime import datetime
 from typing import Any
 
 from stages import paths
 from stages.loading import STORE, load_system
+from stages.resume import Resume
+from tether.rl import team
+from tether.rl.checkpoints import Checkpoints
 from tether.startup import keep_freed_memory
 from tether.summarization.control_settings import Spec
 from tether.summarization.controls import Controls
@@ -23,6 +25,7 @@ def train(
     start: str,
     settings: TrainingSettings,
     params: Params,
+    resume: Resume,
     spec: Spec | None = None,
 ) -> None:
     """Train the system `start` further, and save the model and its history under a new name."""
@@ -38,8 +41,9 @@ def train(
     check_reachable(examples, controls, cap)
     definitions = settings.terms if isinstance(settings, RLSettings) else params.control_terms
     terms = terms_of(params.controls, definitions)
-    lessons = Lessons(examples, validation, terms, cap, params.seed)
-    log_folder = paths.LOGS / kind.name / f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}"
-    history = train_policy(kind, policy, lessons, settings, params.model.lora, log_folder)
-    save_policy(policy, paths.WEIGHTS / kind.name)
-    (paths.HISTORY / f"{kind.name}.json").write_text(json.dumps(asdict(history)) + "\n")
+    lessons = Lessons(examples, list(validation), terms, cap, params.seed)
+    logs, checkpoints = paths.LOGS / kind.name, Checkpoints(resume.folder, params.compute)
+    history = train_policy(kind, policy, lessons, settings, params.model.lora, logs, checkpoints)
+    if team.leads():
+        save_policy(policy, paths.WEIGHTS / kind.name)
+        (paths.HISTORY / f"{kind.name}.json").write_text(json.dumps(asdict(history)) + "\n")

@@ -18,7 +18,8 @@ from benchmarks.workloads import cut
 from tests import toys
 from tether.errors import TetherError
 from tether.kernels.products import project
-from tether.rl.loop import Trainer, trainable
+from tether.rl.loop import Trainer
+from tether.rl.task import trainable
 from tether.summarization.settings import MLSettings
 
 EXAMPLES = examples_of(toys.records(8), toys.tokenizer())

@@ -1,6 +1,7 @@
 """Errors that are shown to users without a traceback."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -42,6 +43,17 @@ def explain(error: ValidationError) -> str:
         key = ".".join(map(str, problem["loc"]))
         problems.append(f"{key}: {message}" if key else message)
     return "; ".join(problems)
+
+
+@contextmanager
+def explained(failure: str) -> Iterator[None]:
+    """Put a library's error after `failure`, where its kind depends on the file at fault."""
+    try:
+        yield
+    except TetherError:
+        raise
+    except Exception as error:
+        raise TetherError(f"{failure}: {error}") from error
 
 
 def check_is_list(name: str, value: object) -> None:

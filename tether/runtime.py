@@ -8,15 +8,19 @@ import torch
 from tether.errors import TetherError
 
 
-def prepare_device(precision: str = "auto") -> torch.device:
+def prepare_device(precision: str = "auto", shard: int | None = None) -> torch.device:
     """Return the GPU if there is one, else the CPU, with no more threads than there are cores.
 
-    int8 is for the CPU alone.
+    int8 is for the CPU alone. The shards of a job take the GPUs in turn.
     """
     # `snakemake --cores 8` asks for eight threads even on two cores.
     cores = joblib.cpu_count(only_physical_cores=True)
     torch.set_num_threads(min(torch.get_num_threads(), cores))
-    return torch.device("cuda" if precision != "int8" and torch.cuda.is_available() else "cpu")
+    if precision == "int8" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    if shard is not None:
+        torch.cuda.set_device(shard % torch.cuda.device_count())
+    return torch.device("cuda")
 
 
 def drop_interval() -> int:

@@ -5,10 +5,11 @@ import pytest
 import torch
 from scipy.optimize import linprog
 
-from tether.rl.loop import Loss, Task, Trainer
+from tether.rl.loop import Trainer
 from tether.rl.multipliers import Lagrangian
 from tether.rl.objectives import leave_one_out, policy_gradient
 from tether.rl.settings import LoopSettings, MultiplierSettings
+from tether.rl.task import Loss, Task
 from tether.rl.validation import Validation
 
 SAMPLES = 256

@@ -9,8 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tether.errors import TetherError
 from tether.rl.batches import batch_indices
-from tether.rl.loop import Loss, Task, Trainer
+from tether.rl.loop import Trainer
 from tether.rl.settings import LoopSettings
+from tether.rl.task import Loss, Task
 from tether.rl.validation import Validation
 
 

@@ -86,7 +86,7 @@ def test_a_selection_fits_keeps_the_order_and_wastes_little(lengths, budget):
 )
 def test_a_script_that_t5_lacks_is_refused_with_a_model_that_has_it(t5_tokenizer, text, is_refused):
     losses = Losses()
-    list(losses.count(windows(t5_tokenizer).documents([text])))
+    losses.add(*windows(t5_tokenizer).documents([text]))
     assert ("google/mt5-small" in losses.alphabet_problem("t5", "it")) == is_refused
 
 

@@ -1,7 +1,7 @@
 """`tether data`."""
 
 import sys
-from collections import deque
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -64,8 +64,8 @@ def data(
     _show_losses(corpus.records, model, window)
 
 
-def _show_losses(records: "list[Record]", model: str, window: int) -> None:
-    from tether.summarization.losses import Losses
+def _show_losses(records: "Sequence[Record]", model: str, window: int) -> None:
+    from tether.summarization.tokens import tokenize
     from tether.summarization.windows import Windows, load_bare_tokenizer
 
     # Which sentences are selected hardly changes how many tokens are.
@@ -76,12 +76,7 @@ def _show_losses(records: "list[Record]", model: str, window: int) -> None:
         click.echo(f"What the model's window cuts is not known. {error}")
         return
     click.echo(f"{model} reads {window} tokens and writes {settings.max_summary_tokens}.")
-    for name, fitted in (
-        ("documents", windows.documents(record.document for record in records)),
-        ("summaries", windows.summaries(record.summaries[0] for record in records)),
-    ):
-        losses = Losses()
-        deque(losses.count(fitted), maxlen=0)
+    for name, losses in tokenize(records, windows).items():
         click.echo(f"  {name}: {losses.describe()}.")
         if problem := losses.alphabet_problem(model, f"the {name}"):
             click.echo(f"  Training would be refused: {problem}.")

@@ -1,7 +1,7 @@
 """A training run's metrics, step by step."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,11 +13,12 @@ VALIDATION = "validation/"
 
 @dataclass(frozen=True)
 class Curves:
-    """Tables indexed by step, with a column per metric, and the step whose weights were kept."""
+    """Tables by step, with a column per metric; the step that was kept; and what went wrong."""
 
     training: pd.DataFrame
     validation: pd.DataFrame
     kept_step: int
+    warnings: Sequence[str]
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -27,7 +28,8 @@ class Curves:
         validated = table.columns.str.startswith(VALIDATION)
         validation = table.loc[:, validated].rename(columns=lambda name: name[len(VALIDATION) :])
         training = table.loc[:, ~validated]
-        return cls(training.dropna(how="all"), validation.dropna(how="all"), history["kept_step"])
+        tables = training.dropna(how="all"), validation.dropna(how="all")
+        return cls(*tables, history["kept_step"], history["warnings"])
 
     def write_csv(self, stem: Path) -> None:
         """Write `<stem>-training.csv` and `<stem>-validation.csv`."""

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 @dataclass(frozen=True)
 class Marked:
-    """A table cell that is marked as good or bad, with an optional note under it."""
+    """A paragraph or a cell that is marked as good or bad. A cell may have a note under it."""
 
     text: str
     good: bool
@@ -44,7 +44,7 @@ class Folded:
     text: str
 
 
-Block = str | Table | Plot | Folded
+Block = str | Marked | Table | Plot | Folded
 
 
 @dataclass(frozen=True)

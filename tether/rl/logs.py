@@ -1,47 +1,65 @@
-"""What a training run shows and records: a progress bar, TensorBoard events and its history."""
+"""What a training run shows: a progress bar, and events for TensorBoard."""
 
-from collections.abc import Iterator, Mapping
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from torch.utils.tensorboard import SummaryWriter
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.record_writer import RecordWriter
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
+
+from tether.rl import team
 
 Row = dict[str, float]
 
 
 class TrainingLog:
-    """Collects one row of metrics per step."""
+    """Shows metrics as they come."""
 
-    def __init__(self, bar: tqdm, writer: SummaryWriter | None) -> None:
+    def __init__(self, bar: tqdm, writer: RecordWriter | None) -> None:
         self._bar = bar
         self._writer = writer
-        self._rows: dict[int, Row] = {}
-
-    @property
-    def rows(self) -> list[Row]:
-        """The rows so far, in order of step."""
-        return list(self._rows.values())
 
     def record(self, step: int, metrics: Mapping[str, float]) -> None:
-        """Add metrics to a step's row, and move the bar to that step."""
-        row = self._rows.setdefault(step, {"step": step})
-        row.update(metrics)
+        """Write a step's metrics, and move the bar on to that step."""
         if self._writer:
-            for name, value in metrics.items():
-                self._writer.add_scalar(name, value, step)
-        headline = {name: f"{row[name]:.3g}" for name in ("loss", "reward") if name in row}
-        self._bar.set_postfix(headline, refresh=False)
-        self._bar.update(step - self._bar.n)
+            values = [{"tag": k, "simple_value": v} for k, v in metrics.items() if k != "step"]
+            event = Event(wall_time=time.time(), step=step, summary={"value": values})
+            self._writer.write(event.SerializeToString())
+            self._writer.flush()
+        if headline := {k: f"{metrics[k]:.3g}" for k in ("loss", "reward") if k in metrics}:
+            self._bar.set_postfix(headline, refresh=False)
+        self._bar.update(max(0, step - self._bar.n))
 
 
 @contextmanager
-def training_log(name: str, steps: int, folder: Path | None) -> Iterator[TrainingLog]:
-    """Open a log. TensorBoard events go to `folder`, if there is one."""
+def training_log(
+    name: str, steps: int, earlier: Sequence[Row], folder: Path | None
+) -> Iterator[TrainingLog]:
+    """Open a log that starts with the `earlier` rows. Events go to `folder`, if there is one."""
     with ExitStack() as stack:
         stack.enter_context(logging_redirect_tqdm())
         # The mean rate over the whole run keeps validation pauses in the estimate of time left.
-        bar = stack.enter_context(tqdm(total=steps, desc=name, unit="step", smoothing=0))
-        writer = stack.enter_context(SummaryWriter(str(folder))) if folder else None
-        yield TrainingLog(bar, writer)
+        bar = tqdm(
+            desc=name,
+            total=steps,
+            initial=len(earlier) - 1,
+            unit="step",
+            smoothing=0,
+            disable=not team.leads(),
+        )
+        writer = None
+        if folder and team.leads():
+            # Steps that an interrupted run logged, but did not save, would show twice.
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            # Not SummaryWriter: a full disk would fail in its thread, out of our reach.
+            file = folder / f"events.out.tfevents.{time.time():.0f}"
+            writer = RecordWriter(stack.enter_context(file.open("wb")))
+        log = TrainingLog(stack.enter_context(bar), writer)
+        for step, row in enumerate(earlier):
+            log.record(step, row)
+        yield log

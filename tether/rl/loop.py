@@ -1,165 +1,164 @@
 """The one training loop.
 
-A task supplies batches, a loss and a validation. The loop owns the optimizer, its schedule,
-the choice of checkpoint, early stopping and the logs.
+A task supplies batches, a loss and a validation. The loop owns the schedule, the choice of weights,
+early stopping, checkpoints and the logs.
+
+Batches and random numbers follow from the seed and the step's number alone. So a run that goes on
+from a checkpoint needs no generator's state, and ends as an unbroken one would.
 """
 
 import logging
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import random
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import fmean
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from tether.errors import TetherError
-from tether.rl.logs import Row, training_log
+from tether.memory import memory_advice
+from tether.rl import team
+from tether.rl.adam import load_moments, moments_of
+from tether.rl.checkpoints import Checkpoints, State
+from tether.rl.collapse import RECENT_STEPS, runaway
+from tether.rl.interrupts import Interrupts
+from tether.rl.limits import limits_of
+from tether.rl.logs import TrainingLog, training_log
+from tether.rl.progress import History, Progress
 from tether.rl.settings import LoopSettings
+from tether.rl.task import Task, trainable
+from tether.rl.updates import Updater
 from tether.rl.validation import Validation
 
 logger = logging.getLogger(__name__)
-Batch = TypeVar("Batch")
 
 MAX_SKIPPED_IN_A_ROW = 10
-
-
-@dataclass(frozen=True)
-class Loss:
-    """A loss summed over `count` things, such as tokens.
-
-    The loop divides once, by the whole step's count, so accumulating equals one large batch.
-    """
-
-    total: Tensor
-    count: int
-    metrics: Mapping[str, float] = field(default_factory=dict)
-
-
-class Task(ABC, Generic[Batch]):
-    """What the loop trains."""
-
-    name: str
-    model: nn.Module
-
-    @abstractmethod
-    def batch(self, number: int) -> Batch:
-        """Return the batch with this number, counted from 0."""
-
-    @abstractmethod
-    def loss(self, batch: Batch) -> Loss:
-        """Return the loss to minimise. The task sets the model's train or eval mode."""
-
-    @abstractmethod
-    def validate(self) -> Validation:
-        """Measure the model on validation data."""
-
-    def parameter_groups(self) -> list[dict[str, Any]]:
-        """Return the optimizer's groups. A group may name its own `lr`."""
-        return [{"params": trainable(self.model)}]
-
-    def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
-        """React to a step's mean metrics, and return more to log."""
-        return {}
-
-
-@dataclass(frozen=True)
-class History:
-    """The metrics of every step, and the step whose weights were kept."""
-
-    rows: list[Row]
-    kept_step: int
-
-
-def trainable(module: nn.Module) -> list[nn.Parameter]:
-    """Return the parameters that are not frozen."""
-    return [parameter for parameter in module.parameters() if parameter.requires_grad]
 
 
 class Trainer:
     """Trains a task, and leaves its model with the weights that validated best."""
 
-    def __init__(self, task: Task[Any], settings: LoopSettings, seed: int) -> None:
+    def __init__(
+        self,
+        task: Task[Any],
+        settings: LoopSettings,
+        seed: int,
+        checkpoints: Checkpoints | None = None,
+    ) -> None:
         self.task = task
         self.settings = settings
         self.seed = seed
-        self._parameters = trainable(task.model)
-        self._optimizer = torch.optim.Adam(
-            task.parameter_groups(), lr=settings.learning_rate, fused=True
-        )
-        self._peak_rates = [group["lr"] for group in self._optimizer.param_groups]
-        self._best_rank: tuple[float, ...] = (-math.inf,)
-        self._best_weights: list[Tensor] = []
-        self._best_step = 0
-        self._checks_since_best = 0
-        self._plateaus = 0
-        self._skipped_in_a_row = 0
+        self._checkpoints = checkpoints
+        self._updater = Updater(task, settings)
+        self._progress = Progress()
+        self._best_weights: list[torch.Tensor] = []
+        self._is_saved = True
+        self._interrupts = Interrupts()
 
     def run(self, log_folder: Path | None = None) -> History:
-        """Train to the last step, or until `patience` validations in a row bring no gain."""
-        settings = self.settings
-        with training_log(self.task.name, settings.steps, log_folder) as log:
-            log.record(0, self._validate(0))
-            for step in range(1, settings.steps + 1):
-                log.record(step, self.step(step))
-                if step % settings.validate_every == 0 or step == settings.steps:
-                    log.record(step, self._validate(step))
-                if self._checks_since_best == settings.patience:
-                    logger.info("Stopping early at step %d: validation no longer improves.", step)
-                    break
-        for parameter, best in zip(self._parameters, self._best_weights, strict=True):
-            parameter.data.copy_(best)
-        logger.info("Kept the weights of step %d.", self._best_step)
-        return History(log.rows, self._best_step)
+        """Train from the latest checkpoint, if any, until the last step or an early stop."""
+        with memory_advice(self.task.memory_advice), ExitStack() as stack:
+            if self._checkpoints:
+                self._resume(self._checkpoints.latest())
+                stack.enter_context(self._interrupts.caught())
+            progress, steps = self._progress, self.settings.steps
+            folder = log_folder / progress.started if log_folder else None
+            log = stack.enter_context(training_log(self.task.name, steps, progress.rows, folder))
+            self._train(log)
+            self._save(is_last=True)
+            # A longer run would not validate here, so no checkpoint may know of this one.
+            if progress.validated_step < progress.step:
+                self._validate(log)
+        return self._finish()
 
     def step(self, step: int) -> dict[str, float]:
-        """Take step number `step`, counted from 1: one update per pass over its batches."""
-        # Seeding each step keeps it independent of whatever drew random numbers before it.
-        torch.manual_seed(int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]))
-        settings, share = self.settings, self._share_of_peak_rate(step)
-        for group, peak in zip(self._optimizer.param_groups, self._peak_rates, strict=True):
-            group["lr"] = share * peak
-        numbers = range((step - 1) * settings.accumulate, step * settings.accumulate)
-        batches = list(map(self.task.batch, numbers))
-        for _ in range(settings.passes):
-            metrics = self._accumulate_gradients(batches)
-            norm = nn.utils.clip_grad_norm_(self._parameters, settings.clip_norm).item()
-            if not (math.isfinite(metrics["loss"]) and math.isfinite(norm)):
-                return self._skip(step)
-            self._optimizer.step()
-        self._skipped_in_a_row = 0
-        metrics |= {"gradient_norm": norm, "learning_rate": share * settings.learning_rate}
+        """Take step number `step`, counted from 1, and return its metrics."""
+        self._seed(step)
+        metrics = self._updater.update(step, self._share_of_peak_rate(step))
+        if metrics is None:
+            self._progress.skipped_in_a_row += 1
+            logger.warning("Skipped step %d: its loss or gradient is not finite.", step)
+            return {"skipped": 1.0}
+        self._progress.skipped_in_a_row = 0
         return {**metrics, **self.task.after_step(metrics)}
 
-    def _accumulate_gradients(self, batches: list[Any]) -> dict[str, float]:
-        self._optimizer.zero_grad()
-        losses = []
-        for batch in batches:
-            losses.append(self.task.loss(batch))
-            losses[-1].total.backward()
-        count = sum(loss.count for loss in losses)
-        for parameter in self._parameters:
-            if parameter.grad is not None:
-                parameter.grad /= count
-        means = {
-            name: fmean(loss.metrics[name] for loss in losses if name in loss.metrics)
-            for name in dict.fromkeys(name for loss in losses for name in loss.metrics)
-        }
-        return {"loss": sum(loss.total.item() for loss in losses) / count, **means}
+    def _train(self, log: TrainingLog) -> None:
+        progress, settings = self._progress, self.settings
+        while True:
+            is_due = progress.step % settings.validate_every == 0
+            if is_due and progress.validated_step < progress.step:
+                self._validate(log)
+                self._is_saved = False
+            if (
+                progress.step == settings.steps
+                or progress.checks_since_best == settings.patience
+                or progress.skipped_in_a_row == MAX_SKIPPED_IN_A_ROW
+            ):
+                return
+            if self._checkpoints and self._checkpoints.is_due:
+                self._save()
+            step = progress.step + 1
+            progress.rows.append({"step": step, **self.step(step)})
+            self._is_saved = False
+            log.record(step, progress.rows[-1])
+            if step >= RECENT_STEPS:
+                self._look_for_collapse()
+            if any(team.gather(self._interrupts.are_pending)):
+                self._save_to_stop()
+                raise KeyboardInterrupt
 
-    def _skip(self, step: int) -> dict[str, float]:
-        self._skipped_in_a_row += 1
-        if self._skipped_in_a_row == MAX_SKIPPED_IN_A_ROW:
-            raise TetherError(
-                f"{self.task.name}: the loss was not finite in {MAX_SKIPPED_IN_A_ROW} steps in a "
-                "row. Lower learning_rate."
+    def _validate(self, log: TrainingLog) -> None:
+        progress, symptoms = self._progress, self.task.symptoms
+        validation, row = self._measure(), progress.rows[-1]
+        shown = ", ".join(f"{name} {value:.4f}" for name, value in validation.metrics.items())
+        logger.info("Validation at step %d: %s", progress.step, shown)
+        metrics = {f"validation/{name}": value for name, value in validation.metrics.items()}
+        row.update(metrics)
+        log.record(progress.step, metrics)
+
+        # Saying nothing keeps to many a limit, so being sound comes before being feasible.
+        is_sound = not any(symptom.in_validation(row) for symptom in symptoms)
+        if progress.validated([is_sound, *validation.rank]):
+            self._best_weights = [weight.to("cpu", copy=True) for weight in self._weights()]
+        for symptom in symptoms if progress.step else ():
+            progress.warn(symptom.metric, symptom.in_validation(row))
+        for limit in limits_of(validation.limits):
+            progress.warn(f"limit/{limit.name}", runaway(limit, progress.rows), lasts=False)
+
+    def _measure(self) -> Validation:
+        self._seed(self._progress.step, is_validation=True)
+        self.task.model.eval()
+        try:
+            with self._interrupts.at_once(), torch.no_grad():
+                return Validation.joined(team.gather(self.task.validate()))
+        except BaseException:
+            self._save_to_stop()  # A validation changes nothing, so the state is whole.
+            raise
+
+    def _look_for_collapse(self) -> None:
+        for symptom in self.task.symptoms:
+            self._progress.warn(symptom.metric, symptom.in_training(self._progress.rows))
+
+    def _finish(self) -> History:
+        progress, name = self._progress, self.task.name
+        self._look_for_collapse()
+        if skipped := sum("skipped" in row for row in progress.rows):
+            count = f"{skipped} of {progress.step}"
+            progress.warn("skipped", f"Skipped {count} steps, whose loss was not finite.")
+        if progress.skipped_in_a_row == MAX_SKIPPED_IN_A_ROW:
+            problem = (
+                f"Training diverged: up to step {progress.step}, the loss was not finite "
+                f"{MAX_SKIPPED_IN_A_ROW} times in a row. Lower {name}.learning_rate."
             )
-        logger.warning("Skipped step %d: its loss or gradient is not finite.", step)
-        return {"skipped": 1.0}
+            if progress.best_step == 0:
+                raise TetherError(problem)
+            progress.warn("diverged", problem)
+        elif progress.step < self.settings.steps:
+            logger.info("Stopped early at step %d: validation no longer improves.", progress.step)
+        self._set_weights(self._best_weights)
+        logger.info("Kept the weights of step %d.", progress.best_step)
+        return progress.history
 
     def _share_of_peak_rate(self, step: int) -> float:
         settings = self.settings
@@ -167,18 +166,52 @@ class Trainer:
             return step / settings.warmup_steps
         if settings.schedule == "linear":
             return (settings.steps - step + 1) / (settings.steps - settings.warmup_steps)
-        return 0.5**self._plateaus if settings.schedule == "plateau" else 1.0
+        return 0.5**self._progress.plateaus if settings.schedule == "plateau" else 1.0
 
-    def _validate(self, step: int) -> dict[str, float]:
-        self.task.model.eval()
-        with torch.no_grad():
-            validation = self.task.validate()
-        if not self._best_weights or validation.rank > self._best_rank:
-            self._best_rank, self._best_step, self._checks_since_best = validation.rank, step, 0
-            self._best_weights = [p.detach().to("cpu", copy=True) for p in self._parameters]
-        else:
-            self._checks_since_best += 1
-            self._plateaus += 1
-        shown = ", ".join(f"{name} {value:.4f}" for name, value in validation.metrics.items())
-        logger.info("Validation at step %d: %s", step, shown)
-        return {f"validation/{name}": value for name, value in validation.metrics.items()}
+    def _seed(self, step: int, is_validation: bool = False) -> None:
+        """Seed every generator that a task, or a user's function, may draw from."""
+        entropy = [self.seed, step, team.rank(), is_validation]
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
+        for seed_with in (torch.manual_seed, np.random.seed, random.seed):
+            seed_with(seed)
+
+    def _weights(self) -> list[torch.Tensor]:
+        """Return the tensors that training changes: buffers may hold running means."""
+        model = self.task.model
+        stored = model.state_dict()
+        buffers = [buffer for name, buffer in model.named_buffers() if name in stored]
+        return [parameter.detach() for parameter in trainable(model)] + buffers
+
+    def _set_weights(self, values: list[torch.Tensor]) -> None:
+        for weight, value in zip(self._weights(), values, strict=True):
+            weight.copy_(value)
+
+    def _save(self, is_last: bool = False) -> None:
+        if not (self._checkpoints and team.leads()):
+            return
+        if not self._is_saved:
+            state = {
+                "progress": vars(self._progress),
+                "weights": self._weights(),
+                "best_weights": self._best_weights,
+                "optimizer": moments_of(self._updater.optimizer),
+                "task": self.task.state_dict(),
+            }
+            self._checkpoints.save(self._progress.step, state)
+            self._is_saved = True
+        if is_last:
+            self._checkpoints.keep_only_latest()
+
+    def _save_to_stop(self) -> None:
+        self._save()
+        if self._checkpoints and self._best_weights:
+            logger.info("Saved step %d. The same command goes on from there.", self._progress.step)
+
+    def _resume(self, state: State | None) -> None:
+        if state:
+            self._progress = Progress(**state["progress"])
+            self._set_weights(state["weights"])
+            self._best_weights = state["best_weights"]
+            load_moments(self._updater.optimizer, state["optimizer"])
+            self.task.load_state_dict(state["task"])
+            logger.info("Resuming %s from step %d.", self.task.name, self._progress.step)

@@ -3,11 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from tether.rl.adam import load_moments, moments_of
 from tether.rl.limits import Constraints, limits_of
 from tether.rl.settings import MultiplierSettings
 
@@ -15,6 +17,7 @@ from tether.rl.settings import MultiplierSettings
 USUAL_SIZE = 0.02
 # Means differ by this much of the spread of single values.
 SHARE_OF_SPREAD = 1 / 3
+_LEARNED = ("value", "unit", "_integral", "_slack", "_lowest", "_spread")
 
 
 class Multiplier:
@@ -55,6 +58,17 @@ class Multiplier:
             damping = settings.proportional * smoothed + settings.derivative * rise
             self.value = max(0.0, self._integral + damping)
 
+    def state_dict(self) -> dict[str, Any]:
+        """Return all that it has learned."""
+        numbers = {name: getattr(self, name) for name in _LEARNED}
+        return {**numbers, "smoothed": list(self._smoothed), "adam": moments_of(self._adam)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Take back what `state_dict` returned."""
+        vars(self).update({name: state[name] for name in _LEARNED})
+        self._smoothed = deque(state["smoothed"], self._smoothed.maxlen)
+        load_moments(self._adam, state["adam"])
+
     def _adam_step(self, gradient: float) -> float:
         self._point.zero_().grad = torch.tensor(gradient)
         self._adam.step()
@@ -91,3 +105,12 @@ class Lagrangian:
                 logged[f"violation/{limit.name}"] = limit.excess(mean)
             logged[f"multiplier/{limit.name}"] = multiplier.value / multiplier.unit
         return logged
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the state of each multiplier, by its limit's name."""
+        return {limit.name: own.state_dict() for limit, own in self.multipliers.items()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Take back what `state_dict` returned."""
+        for limit, multiplier in self.multipliers.items():
+            multiplier.load_state_dict(state[limit.name])

@@ -24,6 +24,27 @@ class LoopSettings(Settings):
     validate_every: int = Field(default=50, ge=1)
     patience: int | None = Field(default=None, ge=1)
 
+    @property
+    def can_be_extended(self) -> bool:
+        """Whether a run of fewer steps is the start of this one."""
+        return self.schedule != "linear"
+
+
+class ComputeSettings(Settings):
+    """How work is spread over devices and jobs, and how it is saved on the way."""
+
+    devices: int = Field(default=1, ge=1, le=256)
+    nodes: int = Field(default=1, ge=1, le=1024)
+    launcher: str = Field(default="srun --ntasks-per-node=1 --kill-on-bad-exit", min_length=1)
+    shards: int = Field(default=1, ge=1, le=1024)
+    checkpoint_seconds: float | None = Field(default=None, ge=0)
+    keep_checkpoints: int = Field(default=2, ge=1)
+
+    @property
+    def processes(self) -> int:
+        """The number of processes that train together."""
+        return self.devices * self.nodes
+
 
 class Bounds(Settings):
     """A floor, a ceiling or both, on the mean of a term."""

@@ -1,7 +1,8 @@
 """How checkpoints are compared."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,18 @@ class Validation:
     costs: Mapping[str, np.ndarray] = field(default_factory=dict)
     limits: Constraints = field(default_factory=dict)
     extras: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Put the examples of several processes together."""
+        first, counts = parts[0], [len(part.rewards) for part in parts]
+        shares = np.array(counts) / sum(counts)
+        return cls(
+            np.concatenate([part.rewards for part in parts]),
+            {name: np.concatenate([part.costs[name] for part in parts]) for name in first.costs},
+            first.limits,
+            {name: float(shares @ [part.extras[name] for part in parts]) for name in first.extras},
+        )
 
     @property
     def known_costs(self) -> dict[str, np.ndarray]:

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from tokenizers import Encoding, Tokenizer
 
+from tether.summarization.wordwise import Wordwise, splits_at_spaces
+
 UNKNOWN_MARK = "⁇"
 _CONTEXT = 4
 
@@ -23,13 +25,19 @@ class Codec:
         added = tokenizer.get_added_tokens_decoder()
         self.special = {index: token.content for index, token in added.items() if token.special}
         self.unknown = next((i for i, name in self.special.items() if "unk" in name.lower()), None)
+        self._wordwise = Wordwise() if splits_at_spaces(tokenizer) else None
 
     def __deepcopy__(self, _: object) -> "Codec":
-        return self  # It never changes, and caches are keyed by it.
+        return self  # What it returns never changes, and caches are keyed by it.
 
     def encode(self, texts: Iterable[str], contexts: Iterable[str] = ()) -> list[list[int]]:
         """Return the ids of each text, which belongs to the document in `contexts`."""
-        encoded = self.tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
+        if self._wordwise:
+            return self._wordwise(list(texts), self._encode)
+        return self._encode(list(texts))
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        encoded = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return [encoding.ids for encoding in encoded]
 
     def decode(self, ids: Sequence[int], context: str) -> str:

@@ -1,12 +1,14 @@
 """A corpus: three splits of records, each a document with its reference summaries."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from tether.jsonl import read_rows
+from tether.lazy import Lazy
+from tether.processes import chunks
 from tether.summarization.requests import Request
 
 SPLITS = ("train", "validation", "test")
@@ -29,11 +31,18 @@ class Label(BaseModel):
     reference: str | None = None
 
 
-def at_most(limit: int | None, records: list[Record]) -> list[Record]:
+def in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Yield as many records at a time as make a fair piece of work."""
+    return chunks(records, lambda record: len(record.document) + sum(map(len, record.summaries)))
+
+
+def at_most(limit: int | None, records: Sequence[Record]) -> Sequence[Record]:
     """Keep `limit` records, in their order. A hash of the document picks them, not the seed."""
+    if limit is None:
+        return records
     draws = [sha256(record.document.encode()).digest() for record in records]
     kept = sorted(range(len(records)), key=draws.__getitem__)[:limit]
-    return [records[index] for index in sorted(kept)]
+    return Lazy(sorted(kept), records.__getitem__)
 
 
 def read_split(folder: Path, split: str) -> Iterator[Record]:

@@ -1,7 +1,8 @@
 """Examples: records joined with their token ids and their requests."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +11,16 @@ from typing import Self
 import numpy as np
 
 from tether.errors import TetherError
-from tether.jsonl import read_rows
+from tether.jsonl import open_rows
+from tether.lazy import Lazy
 from tether.summarization.controls import Controls
-from tether.summarization.corpus import Label, Record, read_split
+from tether.summarization.corpus import Label, Record
 from tether.summarization.ranges import describe_range
 from tether.summarization.requests import Request, context_of
 from tether.summarization.tokens import TokenArray
 from tether.summarization.windows import Windows
+
+MOST_CHECKED = 1000
 
 
 @dataclass(frozen=True)
@@ -57,28 +61,30 @@ class Store:
     tokens: Path
     labels: Path
 
-    def examples(self, split: str, controls: Controls, windows: Windows) -> list[Example]:
-        """Load a split, for the model whose windows these are."""
-        return list(self._examples(split, controls, windows))
-
-    def _examples(self, split: str, controls: Controls, windows: Windows) -> Iterator[Example]:
+    def examples(self, split: str, controls: Controls, windows: Windows) -> Sequence[Example]:
+        """Open a split, for the model whose windows these are. An example is read when needed."""
         sources, targets = (TokenArray(self.tokens / split / n) for n in ("sources", "targets"))
-        labels = read_rows(self.labels / f"{split}.jsonl", Label)
-        for index, (record, label) in enumerate(
-            zip(read_split(self.corpus, split), labels, strict=True)
-        ):
+        records = open_rows(self.corpus / f"{split}.jsonl", Record)
+        labels = open_rows(self.labels / f"{split}.jsonl", Label)
+        if not len(records) == len(labels) == len(sources):
+            raise TetherError(f"The {split} records, ids and labels do not match. Make them again.")
+
+        def load(index: int) -> Example:
+            record, label = records[index], labels[index]
             request = controls.with_spec(label.request)
             if label.reference:
-                record = record.model_copy(update={"summaries": [label.reference]})
+                record.summaries = [label.reference]
             example = Example(record.document, sources[index], request, record, targets[index])
-            yield example.refitted(request, windows) if request.get("mention") else example
+            return example.refitted(request, windows) if request.get("mention") else example
+
+        return Lazy(range(len(records)), load)
 
 
 def check_reachable(examples: Sequence[Example], controls: Controls, max_tokens: int) -> None:
     """Refuse a bin of lengths whose references mostly fill the cap: no training could reach it."""
     bins = controls.length_bin
     fills: dict[str, list[bool]] = defaultdict(list)
-    for example in examples:
+    for example in examples[:: math.ceil(len(examples) / MOST_CHECKED)]:
         words = example.request.get("words", (1, None))
         if bins and bins.is_exact and not (controls.spec and controls.spec.words):
             words = bins.ranges[bins.index(words[0])]
@@ -87,5 +93,5 @@ def check_reachable(examples: Sequence[Example], controls: Controls, max_tokens:
         if sum(filled) > len(filled) / 2:
             raise TetherError(
                 f"model.max_summary_tokens: {max_tokens} is too few for {words} words, as "
-                f"{sum(filled)} of {len(filled)} such training references need more. Raise it."
+                f"{sum(filled)} of {len(filled)} such references need more. Raise it."
             )

@@ -1,12 +1,16 @@
 """Fitting the controls, and taking each record's request from its reference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from statistics import median_low
+from typing import Any, NamedTuple
 
 import numpy as np
 import regex
 
 from tether.errors import TetherError
+from tether.processes import on_all_cores
 from tether.summarization.bins import Bins, LengthBins
 from tether.summarization.control_settings import (
     ControlSettings,
@@ -16,7 +20,7 @@ from tether.summarization.control_settings import (
 )
 from tether.summarization.controls import Controls, Mentions
 from tether.summarization.copying import MEASURES
-from tether.summarization.corpus import Label, Record
+from tether.summarization.corpus import Label, Record, in_chunks
 from tether.summarization.endings import has_full_stop
 from tether.summarization.mentions import MAX_MENTIONS, distinct, is_mentioned, keywords
 from tether.summarization.sentences import sentences
@@ -27,31 +31,48 @@ from tether.summarization.words import count_words
 _PRONOUN = regex.compile(r"(?i)\b(?:he|she|him|his|her|they|them|their|it|its)\b")
 
 
+class _Taken(NamedTuple):
+    """All that is kept of a record: its label so far, its reference and that one's measures."""
+
+    label: Label
+    reference: str
+    values: dict[str, float]
+
+
 def label_corpus(
-    splits: Mapping[str, Sequence[Record]], settings: ControlSettings, terms: Terms
+    splits: Mapping[str, Iterable[Record]], settings: ControlSettings, terms: Terms
 ) -> tuple[Controls, dict[str, list[Label]]]:
     """Fit each control to the split "train" alone, and label the records of every split."""
-    labels = {split: _mention_labels(records, settings) for split, records in splits.items()}
-    answers = {
-        split: [
-            Attempt(record.document, record.summaries, {}, label.reference or record.summaries[0])
-            for record, label in zip(splits[split], labels[split], strict=True)
-        ]
-        for split in splits
+    # A model uses all cores by itself, and the user's code may not bear being copied.
+    each: Any = map if settings.entities or settings.custom else on_all_cores
+    take = partial(_take, settings, terms if settings.custom else None)
+    taken = {
+        split: list(chain.from_iterable(each(take, in_chunks(records))))
+        for split, records in splits.items()
     }
-    controls = _fit_lengths([answer.summary for answer in answers["train"]], settings)
+    controls = _fit_lengths([one.reference for one in taken["train"]], settings)
     for name, edges in settings.measured.items():
-        values = {split: _measure(name, answers[split], settings, terms) for split in splits}
-        controls.bins[name] = bins = Bins.fit(values["train"], edges, name == "density_bin")
-        for split in splits:
-            for label, value in zip(labels[split], values[split], strict=True):
-                label.request[name] = bins.index(value)
-    if lengths := controls.length_bin:
-        for split in splits:
-            for label, answer in zip(labels[split], answers[split], strict=True):
-                words = lengths.range_for(count_words(answer.summary))
-                label.request = {"words": list(words), **label.request}
-    return controls, labels
+        values = np.array([one.values[name] for one in taken["train"]])
+        controls.bins[name] = Bins.fit(values, edges, name == "density_bin")
+    for label, reference, measures in chain.from_iterable(taken.values()):
+        label.request |= {name: bins.index(measures[name]) for name, bins in controls.bins.items()}
+        if lengths := controls.length_bin:
+            words = lengths.range_for(count_words(reference))
+            label.request = {"words": list(words), **label.request}
+    return controls, {split: [one.label for one in own] for split, own in taken.items()}
+
+
+def _take(settings: ControlSettings, terms: Terms | None, records: list[Record]) -> list[_Taken]:
+    labels = _mention_labels(records, settings)
+    answers = [
+        Attempt(record.document, record.summaries, {}, label.reference or record.summaries[0])
+        for record, label in zip(records, labels, strict=True)
+    ]
+    values = {name: _measure(name, answers, settings, terms) for name in settings.measured}
+    return [
+        _Taken(label, answer.summary, {name: float(own[row]) for name, own in values.items()})
+        for row, (label, answer) in enumerate(zip(labels, answers, strict=True))
+    ]
 
 
 def _fit_lengths(references: Sequence[str], settings: ControlSettings) -> Controls:
@@ -74,9 +95,9 @@ def _fit_lengths(references: Sequence[str], settings: ControlSettings) -> Contro
 
 
 def _measure(
-    name: str, answers: Sequence[Attempt], settings: ControlSettings, terms: Terms
+    name: str, answers: Sequence[Attempt], settings: ControlSettings, terms: Terms | None
 ) -> np.ndarray:
-    if not isinstance(own := settings.measured[name], CustomBinSettings):
+    if not (isinstance(own := settings.measured[name], CustomBinSettings) and terms):
         return np.array([MEASURES[name][0](answer.document, answer.summary) for answer in answers])
     values = terms.measure([own.term], answers)[own.term]
     if np.isnan(values).any():

@@ -1,9 +1,7 @@
 """How much of a corpus a model does not get: past its window, or outside its alphabet."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
-import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
 from tether.summarization.windows import Fitted
@@ -24,17 +22,15 @@ class Losses(BaseModel):
     texts_with_unknown_letters: int = 0
     unknown_letters: Counter[str] = Counter()
 
-    def count(self, texts: Iterable[Fitted]) -> Iterator[np.ndarray]:
-        """Add each text to the counts, and pass its ids on."""
-        for text in texts:
-            self.texts += 1
-            self.texts_cut += text.whole_length > len(text.tokens)
-            self.tokens += text.whole_length
-            self.tokens_cut += text.whole_length - len(text.tokens)
-            self.letters += text.letters
-            self.texts_with_unknown_letters += bool(text.unknown_letters)
-            self.unknown_letters.update(text.unknown_letters)
-            yield text.tokens
+    def add(self, text: Fitted) -> None:
+        """Count one more."""
+        self.texts += 1
+        self.texts_cut += text.whole_length > len(text.tokens)
+        self.tokens += text.whole_length
+        self.tokens_cut += text.whole_length - len(text.tokens)
+        self.letters += text.letters
+        self.texts_with_unknown_letters += bool(text.unknown_letters)
+        self.unknown_letters.update(text.unknown_letters)
 
     @property
     def unknown_share(self) -> float:

@@ -21,7 +21,7 @@ def select(
     longest = max(1, budget // _MIN_PIECES * 2)
     pieces = [s[start : start + longest] for s in sentences for start in range(0, len(s), longest)]
     owners = [index for index, s in enumerate(sentences) for _ in range(0, len(s), longest)]
-    kinds = [np.unique(piece) for piece in pieces]
+    kinds = [np.array(sorted(set(piece))) for piece in pieces]
     spread = np.bincount(np.concatenate(kinds))
     worth = np.log1p(spread) * np.log(1 + len(pieces) / np.maximum(spread, 1))
 

@@ -5,7 +5,14 @@ from typing import Any, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from tether.plugins import is_plugin
-from tether.rl.settings import Bounds, Constraint, LoopSettings, MultiplierSettings, Settings
+from tether.rl.settings import (
+    Bounds,
+    ComputeSettings,
+    Constraint,
+    LoopSettings,
+    MultiplierSettings,
+    Settings,
+)
 from tether.summarization.control_settings import ControlSettings, LengthBinSettings, Spec
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
@@ -52,7 +59,7 @@ class DataSettings(ColumnSettings):
     path: str = Field(min_length=1)
     hub: str | None = None
     split: SplitSettings = SplitSettings()
-    max_validation: int | None = Field(default=None, ge=1)
+    max_validation: int | None = Field(default=500, ge=1)
     max_test: int | None = Field(default=None, ge=1)
 
 
@@ -125,6 +132,7 @@ class TrainingSettings(LoopSettings):
     signal_learning_rate: float = Field(ge=0)
     freeze_encoder: bool = True
     freeze_blocks: int = Field(default=0, ge=0)
+    gradient_checkpointing: bool = False
 
 
 class MLSettings(TrainingSettings):
@@ -219,6 +227,17 @@ class Params(Settings):
     rl: RLSettings
     decode: DecodeStageSettings
     score: ScoreSettings = ScoreSettings()
+    compute: ComputeSettings = ComputeSettings()
+
+    @model_validator(mode="after")
+    def _share_batches_evenly(self) -> Self:
+        for name, settings in (("ml", self.ml), ("rl", self.rl)):
+            if settings.batch_size % self.compute.processes:
+                raise ValueError(
+                    f"{name}.batch_size: {self.compute.processes} processes (compute.devices on "
+                    f"each node) cannot share {settings.batch_size} requests evenly"
+                )
+        return self
 
     @property
     def controls(self) -> ControlSettings:

@@ -168,7 +168,7 @@ class Summarizer:
 
     def _unreadable(self, document: Fitted) -> str:
         losses = Losses()
-        next(losses.count([document]))
+        losses.add(document)
         return losses.alphabet_problem(self._name, "the document", UNREADABLE_SHARE)
 
 

@@ -70,16 +70,22 @@ class Windows:
         settings = self._settings
         end = self._suffix + (self._end if settings.appended_end is None else [])
         room = settings.max_document_tokens - len(self._start) - len(end)
+        selects = settings.long_documents == "select"
         for batch in _batches(zip(texts, chain(mentions, repeat(())), strict=False)):
             heads = [settings.prefix + self._listed(phrases) for _, phrases in batch]
             contexts = [context_of(text, {"mention": phrases}) for text, phrases in batch]
-            whole = (head + text for head, (text, _) in zip(heads, batch, strict=True))
+            # A text with more words than there is room is read by its sentences alone.
+            are_long = [selects and len(text.split()) > room for text, _ in batch]
+            whole = (
+                "" if are_long[row] else heads[row] + text for row, (text, _) in enumerate(batch)
+            )
             for row, ids in enumerate(self._codec.encode(whole, contexts)):
-                (text, phrases), kept = batch[row], ids
-                if len(ids) > room and settings.long_documents == "select":
-                    kept = self._select(heads[row], text, phrases, contexts[row], room)
-                tokens = self._framed(self._start, kept[:room], end, self._prefix_length)
-                yield Fitted(tokens, len(self._start) + len(ids) + len(end), *self._letters(text))
+                (text, phrases), length = batch[row], len(ids)
+                if are_long[row] or (selects and length > room):
+                    ids, of_sentences = self._select(heads[row], text, phrases, contexts[row], room)
+                    length = length or of_sentences
+                tokens = self._framed(self._start, ids[:room], end, self._prefix_length)
+                yield Fitted(tokens, len(self._start) + length + len(end), *self._letters(text))
 
     def summaries(self, texts: Iterable[str], contexts: Iterable[str] = ()) -> Iterator[Fitted]:
         """Fit each summary, as a target for training on the document in `contexts`."""
@@ -101,14 +107,16 @@ class Windows:
 
     def _select(
         self, head: str, text: str, phrases: Sequence[str], context: str, room: int
-    ) -> list[int]:
+    ) -> tuple[list[int], int]:
+        """Return the ids that are kept, and how many there were."""
         first, *rest = parts = sentences(text)
         needed = [
             next((index for index, part in enumerate(parts) if is_mentioned(phrase, part)), 0)
             for phrase in phrases
         ]
         spaced = [head + first, *(" " + part for part in rest)]
-        return select(self._codec.encode(spaced, repeat(context)), room, needed)
+        encoded = self._codec.encode(spaced, repeat(context))
+        return select(encoded, room, needed), sum(map(len, encoded))
 
     def _framed(
         self, start: list[int], ids: list[int], end: list[int], trusted: int = 0
@@ -120,11 +128,13 @@ class Windows:
 
     def _letters(self, text: str) -> tuple[int, str]:
         """Count the letters, and return those that the tokenizer cannot represent."""
-        alphabet = [character for character in set(text) if character.isalpha()]
-        for letter in set(alphabet) - self._is_known.keys():
+        characters = set(text)
+        alphabet = set(filter(str.isalpha, characters))
+        for letter in alphabet - self._is_known.keys():
             self._is_known[letter] = self._codec.unknown not in self._codec.encode([letter])[0]
         unknown = sorted(letter for letter in alphabet if not self._is_known[letter])
-        return sum(map(str.isalpha, text)), "".join(u * text.count(u) for u in unknown)
+        letters = len(text) - sum(map(text.count, characters - alphabet))
+        return letters, "".join(u * text.count(u) for u in unknown)
 
 
 def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:

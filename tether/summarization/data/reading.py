@@ -1,13 +1,20 @@
 """A whole corpus from a source: its records, their splits, and every row that is left out."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from tether.errors import TetherError
-from tether.summarization.corpus import SPLITS, Record
+from tether.jsonl import line_of
+from tether.lazy import Lazy, Lines
+from tether.processes import on_all_cores
+from tether.summarization.corpus import SPLITS, Record, in_chunks
 from tether.summarization.data.cells import label_of, phrases_of
 from tether.summarization.data.columns import DOCUMENT, ID, MENTION, SPLIT, SUMMARY
 from tether.summarization.data.entries import Entry, read_entries
@@ -26,29 +33,78 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class Facts(NamedTuple):
+    """What is remembered of a record whose text is on the disk."""
+
+    fingerprint: bytes
+    digest: bytes
+    document_words: int
+    summary_words: tuple[int, ...]
+
+
 @dataclass
 class Corpus:
     """What a source holds. `records` has the overlapping ones too, which `splits` leaves out."""
 
-    records: list[Record] = field(default_factory=list)
-    splits: dict[str, list[Record]] = field(default_factory=lambda: {s: [] for s in SPLITS})
+    lines: Lines
+    facts: list[Facts] = field(default_factory=list)
+    members: dict[str, list[int]] = field(default_factory=lambda: {s: [] for s in SPLITS})
     given_splits: set[str] = field(default_factory=set)
     skipped: list[Skipped] = field(default_factory=list)
     unread: list[Skipped] = field(default_factory=list)
     columns: dict[str, dict[str, None]] = field(default_factory=dict)
 
+    @property
+    def records(self) -> Sequence[Record]:
+        """Every record, in the order of the source."""
+        return Lazy(range(len(self.lines)), self._record)
+
+    @property
+    def splits(self) -> dict[str, Sequence[Record]]:
+        """The records of each split."""
+        return {split: Lazy(numbers, self._record) for split, numbers in self.members.items()}
+
+    def _record(self, number: int) -> Record:
+        return Record.model_validate_json(self.lines.read(number))
+
 
 def read_corpus(
-    path: str, columns: ColumnSettings, settings: SplitSettings, mention: str | None = None
+    path: str,
+    columns: ColumnSettings,
+    settings: SplitSettings,
+    mention: str | None = None,
+    scratch: Path | None = None,
 ) -> Corpus:
     """Read every row of a source, and put each document in one split only.
 
-    `mention` names the column of phrases to mention.
+    `mention` names the column of phrases to mention. The texts wait in a file with no name, in the
+    folder `scratch` or else the system's.
     """
+    corpus = Corpus(Lines(TemporaryFile(dir=scratch)))  # noqa: SIM115 - Lines closes it
+    origins: list[tuple[str, str | None]] = []
+
+    def stored() -> Iterator[Record]:
+        for entry, record in _records(corpus, path, columns, mention):
+            corpus.lines.append(line_of(record))
+            origins.append((entry.place, _given_split(entry)))
+            yield record
+
+    for facts in on_all_cores(_facts, in_chunks(stored())):
+        corpus.facts += facts
+    if not corpus.facts:
+        place, reason = corpus.skipped[0]
+        raise TetherError(f"No row has both a document and a summary. {place} has {reason}.")
+    _check_guess(corpus, columns, path)
+    _share_out(corpus, origins, settings)
+    return corpus
+
+
+def _records(
+    corpus: Corpus, path: str, columns: ColumnSettings, mention: str | None
+) -> Iterator[tuple[Entry, Record]]:
+    """Yield the rows that make a record, and note the columns and what is left out."""
     roles = [DOCUMENT.called(columns.document), SUMMARY.called(columns.summary)]
     roles += [MENTION.called(mention)] if mention else []
-    corpus = Corpus()
-    origins: list[tuple[str, str | None]] = []
     uses: Counter[str] = Counter()
 
     def leave_out(place: str, reason: str) -> None:
@@ -63,19 +119,24 @@ def read_corpus(
             corpus.columns.setdefault(role, {}).update(dict.fromkeys(cells))
         document, summaries = entry.text(DOCUMENT), entry.references(columns.summary_lists)
         if document and summaries:
-            name = _unused(entry.id, uses)
-            corpus.records.append(Record(id=name, document=document, summaries=summaries))
+            record = Record(id=_unused(entry.id, uses), document=document, summaries=summaries)
             if phrases := phrases_of(entry.value(MENTION), entry.place):
-                corpus.records[-1].mention = phrases
-            origins.append((entry.place, _given_split(entry)))
+                record.mention = phrases
+            yield entry, record
         else:
             corpus.skipped.append(Skipped(entry.place, "no summary" if document else "no document"))
-    if not corpus.records:
-        place, reason = corpus.skipped[0]
-        raise TetherError(f"No row has both a document and a summary. {place} has {reason}.")
-    _check_guess(corpus, columns, path)
-    _share_out(corpus, origins, settings)
-    return corpus
+
+
+def _facts(records: list[Record]) -> list[Facts]:
+    return [
+        Facts(
+            fingerprint(record.document),
+            sha256(json.dumps([record.document, record.summaries]).encode()).digest(),
+            count_words(record.document),
+            tuple(map(count_words, record.summaries)),
+        )
+        for record in records
+    ]
 
 
 def _check_guess(corpus: Corpus, columns: ColumnSettings, path: str) -> None:
@@ -118,20 +179,20 @@ def _share_out(
 ) -> None:
     """Fill the splits. A document that is given in two stays in the later, held-out one."""
     given = corpus.given_splits = {split for _, split in origins if split}
-    prints = [fingerprint(record.document) for record in corpus.records]
+    prints = [facts.fingerprint for facts in corpus.facts]
     homes: dict[bytes, tuple[str, str]] = {}
     for split in ("test", "validation"):
         for document, (place, stated) in zip(prints, origins, strict=True):
             if stated == split:
                 homes.setdefault(document, (split, place))
 
-    for record, document, (place, stated) in zip(corpus.records, prints, origins, strict=True):
+    for number, (document, (place, stated)) in enumerate(zip(prints, origins, strict=True)):
         home, first_place = homes.get(document) or (draw_split(document, settings, given), "")
         if first_place and stated not in (None, home):
             reason = f"overlap: this {stated} document is also in {home} ({first_place})"
             corpus.skipped.append(Skipped(place, reason))
         else:
-            corpus.splits[home].append(record)
+            corpus.members[home].append(number)
 
 
 def check_splits(corpus: Corpus, path: str) -> None:

@@ -1,6 +1,5 @@
 """What a corpus holds, as `tether data`, the report and the model card tell it."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
@@ -10,7 +9,6 @@ import numpy as np
 from pydantic import BaseModel
 
 from tether.summarization.corpus import Record
-from tether.summarization.words import count_words
 
 if TYPE_CHECKING:
     from tether.summarization.data.reading import Corpus
@@ -42,20 +40,19 @@ class Survey(BaseModel):
     @classmethod
     def of(cls, corpus: "Corpus", used: Mapping[str, Sequence[Record]]) -> Self:
         """Survey a corpus, of whose splits the records in `used` go on."""
-        digest = sha256()
-        for record in corpus.records:
-            digest.update(json.dumps([record.document, record.summaries]).encode())
+        digest = sha256(b"".join(facts.digest for facts in corpus.facts))
+        members = {split: [corpus.facts[n] for n in own] for split, own in corpus.members.items()}
         splits = {
             split: SplitSurvey(
                 is_given=split in corpus.given_splits,
-                records=len(records),
+                records=len(facts),
                 used=len(used[split]),
-                references=sum(len(record.summaries) for record in records),
-                document_words=_lengths(record.document for record in records),
-                summary_words=_lengths(text for record in records for text in record.summaries),
+                references=sum(len(one.summary_words) for one in facts),
+                document_words=_spread(one.document_words for one in facts),
+                summary_words=_spread(words for one in facts for words in one.summary_words),
             )
-            for split, records in corpus.splits.items()
-            if records
+            for split, facts in members.items()
+            if facts
         }
         columns = {role: list(names) for role, names in corpus.columns.items() if names}
         return cls(
@@ -103,6 +100,6 @@ class Survey(BaseModel):
         return [*lines, f"and {more:,} more"] if more else lines
 
 
-def _lengths(texts: Iterable[str]) -> tuple[int, int, int]:
-    lengths = np.fromiter(map(count_words, texts), dtype=int)
+def _spread(words: Iterable[int]) -> tuple[int, int, int]:
+    lengths = np.fromiter(words, dtype=int)
     return int(lengths.min()), round(np.median(lengths)), int(lengths.max())

@@ -27,11 +27,16 @@ def greedy(
 
 
 def sample(
-    model: Policy, prompts: Prompts, max_tokens: int, temperature: float = 1.0
+    model: Policy,
+    prompts: Prompts,
+    max_tokens: int,
+    temperature: float = 1.0,
+    chances: Tensor | None = None,
 ) -> list[list[int]]:
-    """Draw one summary per row from the model at this temperature."""
+    """Draw one summary per row at this temperature, by `chances`, [rows, max_tokens], if given."""
     # Drawn beforehand, so that a row's sample does not depend on when the others leave.
-    chances = torch.rand(len(prompts), max_tokens, device=model.device)
+    if chances is None:
+        chances = torch.rand(len(prompts), max_tokens, device=model.device)
 
     def choose(decoder: Decoder, live: Tensor) -> Tensor:
         place = decoder.written.shape[1]

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 from tqdm import tqdm
 
+from tether.memory import is_out_of_memory
 from tether.summarization.examples import Query
 from tether.summarization.generation.beam import beam_search
 from tether.summarization.generation.rules import rules_for
@@ -75,15 +76,27 @@ def in_batches(
     names, work = list(distinct), list(distinct.values())
     outputs = {}
     with tqdm(total=len(work), desc="decode", unit="summary", leave=False, disable=None) as bar:
-        for batch in _batches(work, max(1, MAX_ROWS // rows_each)):
+        for batch in similar_batches(work, max(1, MAX_ROWS // rows_each)):
             with model.computing():
-                found = search([work[index] for index in batch])
+                found = _in_halves_if_need_be(search, [work[index] for index in batch])
             outputs.update({names[index]: o for index, o in zip(batch, found, strict=True)})
             bar.update(len(batch))
     return [outputs[name] for name in keys]
 
 
-def _batches(queries: Sequence[Query], size: int) -> Iterator[list[int]]:
+def _in_halves_if_need_be(
+    search: Callable[[list[QueryType]], list[Output]], batch: list[QueryType]
+) -> list[Output]:
+    try:
+        return search(batch)
+    except Exception as error:
+        if len(batch) == 1 or not is_out_of_memory(error):
+            raise
+    halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+    return [output for half in halves for output in _in_halves_if_need_be(search, half)]
+
+
+def similar_batches(queries: Sequence[Query], size: int) -> Iterator[list[int]]:
     """Yield indices by rising document length, with the requests on one document side by side."""
     sources = [(len(query.source), query.source.tobytes()) for query in queries]
     batch: list[int] = []

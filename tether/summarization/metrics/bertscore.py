@@ -5,13 +5,14 @@ and idf is off: fitted on a few references, it gives NaN.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import torch
 from bert_score.utils import get_bert_embedding, greedy_cos_idf, model2layers
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from torch import Tensor
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
@@ -25,6 +26,9 @@ from tether.summarization.metrics.baselines import find_baseline
 MAX_TOKENS = 512
 MAX_CACHE_BYTES = 2**29  # For the embeddings of references.
 _CANDIDATES_AT_ONCE = 1024  # Bounds the embeddings that are held.
+
+# The embeddings, mask and weights of each text that is not empty.
+Embedded = dict[str, tuple[Tensor, ...]]
 
 
 class BertScore:
@@ -51,9 +55,11 @@ class BertScore:
         speed_up_layers(encoder)
         self._model = encoder.to(device).eval()
         self._device = device
-        self._references: LRUCache[str, tuple[Tensor, ...]] = LRUCache(
-            MAX_CACHE_BYTES, lambda parts: parts[0].nbytes
+        # Kept by the batch, on which their last bits hang, so that no score depends on the past.
+        room: LRUCache[Any, Embedded] = LRUCache(
+            MAX_CACHE_BYTES, lambda batch: sum(parts[0].nbytes for parts in batch.values())
         )
+        self._embed_references = cached(room)(self._embed_batch)
         ignored = (self._tokenizer.cls_token_id, self._tokenizer.sep_token_id)
         self._weights = defaultdict(lambda: 1.0, dict.fromkeys(ignored, 0.0))
 
@@ -69,31 +75,34 @@ class BertScore:
         scores = []
         for start in range(0, len(pairs), _CANDIDATES_AT_ONCE):
             some = pairs[start : start + _CANDIDATES_AT_ONCE]
-            embedded = self._embed({text for first, rest in some for text in (first, *rest)})
-            references_here = {text for _, rest in some for text in rest} & embedded.keys()
-            self._references.update({text: embedded[text] for text in sorted(references_here)})
+            mine = self._embed((first for first, _ in some), self._embed_batch)
+            theirs = self._embed(
+                (text for _, rest in some for text in rest), self._embed_references
+            )
             for candidate, alternatives in some:
-                mine = embedded.get(candidate)
-                scores.append(max(_f1(mine, embedded.get(other)) for other in alternatives))
+                scores.append(max(_f1(mine.get(candidate), theirs.get(a)) for a in alternatives))
         return np.array(scores)
 
-    def _embed(self, texts: set[str]) -> dict[str, tuple[Tensor, ...]]:
-        """Return the embeddings, mask and weights of each text that is not empty."""
-        embedded = {text: self._references[text] for text in texts if text in self._references}
+    def _embed(
+        self, texts: Iterable[str], embed: Callable[[tuple[str, ...]], Embedded]
+    ) -> Embedded:
         # A fixed order gives the same batches, and so the same bits, in every run.
-        new = sorted(filter(str.strip, texts - embedded.keys()))
-        lengths = [len(self._tokenizer.tokenize(text, verbose=False)) for text in new]
+        distinct = sorted(set(filter(str.strip, texts)))
+        lengths = [len(self._tokenizer.tokenize(text, verbose=False)) for text in distinct]
         batches = list(even_batches(lengths, self._device.type == "cpu"))
+        embedded: Embedded = {}
         for places in tqdm(batches, "BERTScore", leave=False, delay=5):
-            batch = [new[place] for place in places]
-            parts = get_bert_embedding(
-                batch, self._model, self._tokenizer, self._weights, device=self._device
-            )
-            for row, (text, length) in enumerate(zip(batch, parts[1].sum(1), strict=True)):
-                embedded[text] = tuple(
-                    part[row : row + 1, :length].to("cpu", copy=True) for part in parts
-                )
+            embedded |= embed(tuple(distinct[place] for place in places))
         return embedded
+
+    def _embed_batch(self, batch: tuple[str, ...]) -> Embedded:
+        parts = get_bert_embedding(
+            list(batch), self._model, self._tokenizer, self._weights, device=self._device
+        )
+        return {
+            text: tuple(part[row : row + 1, :length].to("cpu", copy=True) for part in parts)
+            for row, (text, length) in enumerate(zip(batch, parts[1].sum(1), strict=True))
+        }
 
 
 def _f1(candidate: tuple[Tensor, ...] | None, reference: tuple[Tensor, ...] | None) -> float:

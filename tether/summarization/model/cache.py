@@ -58,6 +58,18 @@ class _PastLayer(DynamicLayer):
         return self._length
 
 
+class PromptLayer(DynamicLayer):
+    """Catches a prompt's keys and values. A block that runs again, for its gradient, adds none."""
+
+    def update(
+        self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any
+    ) -> tuple[Tensor, Tensor]:
+        """Store them the first time."""
+        if self.keys is None:
+            self.keys, self.values = key_states, value_states
+        return key_states, value_states
+
+
 class DocumentLayer(DynamicLayer):
     """For cross-attention. It gets the documents end to end, and keeps them as a grid."""
 

@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import Cache, DynamicCache, PreTrainedTokenizerBase
+from transformers import Cache, PreTrainedTokenizerBase
 
+from tether.summarization.model.cache import PromptLayer
 from tether.summarization.model.layouts import Forcing, Layout, Reading, Writing
 from tether.summarization.model.packed import PackedPolicy
 from tether.summarization.model.plain import PlainPolicy
@@ -105,7 +106,7 @@ class DecoderOnlyPolicy(PackedPolicy):
 
     def read(self, inputs: Tensor, places: Tensor, layout: Reading) -> Tensor:
         """Return [tokens, keys and values of each layer, heads, 1, size]."""
-        cache: Any = DynamicCache()
+        cache: Any = Cache(layer_class_to_replicate=PromptLayer)
         self.decode(inputs, places, None, layout, cache)
         return torch.stack([part for one in cache.layers for part in (one.keys, one.values)], dim=1)
 

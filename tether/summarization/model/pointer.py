@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Self, cast
 
 import torch
@@ -10,6 +11,7 @@ from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from transformers import PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
 from tether.errors import TetherError
+from tether.kernels.recompute import recomputed
 from tether.summarization import slots
 from tether.summarization.examples import Example, Query
 from tether.summarization.model.encoder import Encodings, Prompts
@@ -172,12 +174,17 @@ class _Rows(Stepper):
         model, steps, overlaps = self.policy.model, [], []
         # tanh(x) is 2 sigmoid(2x) - 1, which is faster, and the softmax ignores the constant.
         weights = 2 * model.energy.weight[0]
-        for query in (2 * queries).unbind(1):
+
+        def energy(query: Tensor, coverage: Tensor) -> Tensor:
             inner = query[:, None].float().add(self.keys, alpha=2)
             if self.policy.settings.coverage:
-                inner.addcmul_(self.coverage[..., None], model.coverage, value=2)
+                inner.addcmul_(coverage[..., None], model.coverage, value=2)
             with torch.autocast(inner.device.type, enabled=False):  # bf16 is coarse near 0.5.
-                energies = inner.sigmoid_() @ weights
+                return inner.sigmoid_() @ weights
+
+        energies_of = partial(recomputed, energy) if self.policy.recomputes else energy
+        for query in (2 * queries).unbind(1):
+            energies = energies_of(query, self.coverage)
             steps.append(energies.masked_fill(~self.mask, -torch.inf).softmax(-1))
             overlaps.append(torch.minimum(steps[-1], self.coverage).sum(-1))
             self.coverage = self.coverage + steps[-1]

@@ -3,13 +3,12 @@
 A family of models says how it encodes documents, scores whole summaries and takes one step.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, chain, groupby
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,8 @@ from transformers import GenerationConfig, PreTrainedTokenizerBase
 
 from tether.kernels.layers import speed_up_layers
 from tether.kernels.precision import Copies, computing
+from tether.kernels.recompute import recompute_blocks
+from tether.processes import chunks
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example, Query
 from tether.summarization.model.encoder import Encodings, Prompts, pad
@@ -67,6 +68,7 @@ class Policy(nn.Module, ABC):
         self.encodings = Encodings()
         # What a model's makers ask of decoding. The models that Tether trains run without.
         self.advice = GenerationConfig()
+        self.recomputes = False
         self._copies: Copies | None = None
         speed_up_layers(model)
         self.eval()
@@ -124,6 +126,11 @@ class Policy(nn.Module, ABC):
         """Promise that no weight will change again, so that their fast copies can be kept."""
         self._copies = Copies()
 
+    def recompute(self, is_wanted: bool) -> None:
+        """Switch gradient checkpointing, which trades time for memory and changes no result."""
+        self.recomputes = is_wanted
+        recompute_blocks(self.model, is_wanted)
+
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
         self.controls = controls
@@ -167,10 +174,12 @@ class Policy(nn.Module, ABC):
 
     def _encode_each(self, sources: list[np.ndarray]) -> list[Tensor]:
         documents = [torch.tensor(source, device=self.device).long() for source in sources]
-        most = self.tokens_read_at_once if self.device.type == "cpu" else math.inf
-        starts = accumulate(map(len, documents), initial=0)
-        batches = groupby(documents, lambda _: next(starts) // most)
-        return [encoded for _, batch in batches for encoded in self.encode(list(batch))]
+        if self.device.type != "cpu":
+            return self.encode(documents) if documents else []
+        # What training keeps must not hang on its batch, which a resumed run may never have seen.
+        is_kept_by_training = self.encodings.are_kept and self._copies is None
+        most = 1 if is_kept_by_training else self.tokens_read_at_once
+        return [encoded for batch in chunks(documents, len, most) for encoded in self.encode(batch)]
 
 
 def boosted(predictions: Predictions, push: Push | None) -> Predictions:

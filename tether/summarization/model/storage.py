@@ -6,8 +6,7 @@ reads others' pickled weights only with PyTorch's `weights_only`.
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from transformers import (
 )
 from transformers.utils import cached_file
 
-from tether.errors import TetherError
+from tether.errors import TetherError, explained
 from tether.summarization.model.families import policy_for
 from tether.summarization.model.manifest import MANIFEST, Manifest
 from tether.summarization.model.pointer import PointerPolicy
@@ -49,7 +48,7 @@ def load_policy(source: str | Path) -> Policy:
     """Load a folder that Tether wrote, or any summarizer from a folder or the hub."""
     if not Path(source).is_dir() and (isinstance(source, Path) or not _HUB_NAME.fullmatch(source)):
         raise TetherError(f"{source} is neither a model's folder nor the name of one on the hub.")
-    with _explained(source):
+    with explained(f"Cannot load the model {source}"):
         file = cached_file(source, MANIFEST, _raise_exceptions_for_missing_entries=False)
         if not file and Path(source, SIGNALS).exists():
             raise TetherError(f"{source} has lost its {MANIFEST}. Copy the whole folder.")
@@ -72,7 +71,7 @@ def load_policy(source: str | Path) -> Policy:
 
 def load_pretrained(source: str | Path) -> Policy:
     """Load a model to train, with no controls."""
-    with _explained(source):
+    with explained(f"Cannot load the model {source}"):
         return _load_transformer(source)
 
 
@@ -92,15 +91,17 @@ def starting_policy(settings: ModelSettings, texts: Iterable[str]) -> Policy:
 def save_policy(policy: Policy, folder: Path) -> None:
     """Write a folder that holds all that the policy needs."""
     manifest = Manifest(windows=policy.windows, controls=policy.controls)
-    policy.tokenizer.save_pretrained(folder)
-    if isinstance(policy, PointerPolicy):
-        manifest.pointer = policy.settings
-        # On a GPU, the weights of a GRU share their memory.
-        save_file({k: v.clone() for k, v in policy.model.state_dict().items()}, folder / WEIGHTS)
-    else:
-        policy.model.save_pretrained(folder)
-    if policy.controls:
-        save_file(policy.signals.state_dict(), folder / SIGNALS)
+    with explained(f"Cannot write {folder}"):
+        policy.tokenizer.save_pretrained(folder)
+        if isinstance(policy, PointerPolicy):
+            manifest.pointer = policy.settings
+            # On a GPU, the weights of a GRU share their memory.
+            weights = {name: weight.clone() for name, weight in policy.model.state_dict().items()}
+            save_file(weights, folder / WEIGHTS)
+        else:
+            policy.model.save_pretrained(folder)
+        if policy.controls:
+            save_file(policy.signals.state_dict(), folder / SIGNALS)
     manifest.save(folder)
 
 
@@ -125,13 +126,3 @@ def _load_transformer(source: str | Path) -> Policy:
     if missing := sorted(report["missing_keys"]):
         raise TetherError(f"{source} lacks {len(missing)} of its weights, such as {missing[0]}.")
     return policy_for(model, load_tokenizer(source))
-
-
-@contextmanager
-def _explained(source: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except TetherError:
-        raise
-    except Exception as error:  # Which kind depends on the file that is damaged.
-        raise TetherError(f"Cannot load the model {source}: {error}") from error

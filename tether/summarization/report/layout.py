@@ -32,6 +32,7 @@ METRIC_TITLES = {
 def build_page(results: Results) -> Page:
     """Lay the report out."""
     sections = [
+        *_warnings(results),
         *([_constraints(results)] if results.limits else []),
         _systems(results),
         *control_sections(results),
@@ -66,6 +67,20 @@ def _verdict(results: Results) -> tuple[str, bool]:
     if others := sorted(results.answers[DELIVERED][0].request.keys() - stated):
         verdict += f" Each request also has the {' and '.join(others)} of its reference."
     return verdict, holds and complying == total
+
+
+def _warnings(results: Results) -> list[Section]:
+    return [
+        Section(
+            f"What went wrong in {name} training",
+            [
+                *(Marked(warning, good=False) for warning in curves.warnings),
+                f"The {name} model is that of step {curves.kept_step}, which validated best.",
+            ],
+        )
+        for name, curves in results.curves.items()
+        if curves.warnings
+    ]
 
 
 def _constraints(results: Results) -> Section:

@@ -7,15 +7,17 @@ can name them. An exact KL term holds the policy near its warm start.
 Dropout is off throughout, so the tokens are scored by the very distribution that drew them.
 """
 
-import logging
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from statistics import fmean
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from tether.rl.loop import Loss
+from tether.rl import team
+from tether.rl.collapse import Symptom
 from tether.rl.multipliers import Lagrangian
 from tether.rl.objectives import (
     chosen,
@@ -24,6 +26,7 @@ from tether.rl.objectives import (
     kl_divergence,
     policy_gradient,
 )
+from tether.rl.task import Loss
 from tether.rl.validation import Validation
 from tether.summarization.examples import Example
 from tether.summarization.generation.sampling import greedy, sample
@@ -36,8 +39,6 @@ from tether.summarization.training.credit import Credit
 from tether.summarization.training.estimators import estimate
 from tether.summarization.training.judge import Judge, neutral
 from tether.summarization.training.task import Lessons, SummarizationTask
-
-logger = logging.getLogger(__name__)
 
 _SUMMARIES_AT_ONCE = 32
 
@@ -72,6 +73,17 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         settings = self.settings
         return Judge(self.lessons.terms, self.controls, settings.reward, settings.constraints)
 
+    @property
+    def symptoms(self) -> list[Symptom]:
+        """A reward that tells no sample from another, too."""
+        flat = Symptom(
+            "no_spread",
+            0.9,
+            "of requests have no spread in reward among their samples",
+            "Raise rl.temperature, or use a reward that tells them apart.",
+        )
+        return [*super().symptoms, flat]
+
     def batch(self, number: int) -> Rollout:
         """Return the next requests."""
         return Rollout(self.examples(number))
@@ -89,7 +101,8 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
                 return loss
             likelihood, tokens = self.reference_loss(batch.examples, prompts)
         # Both parts are means per token, each over its own tokens.
-        return replace(loss, total=torch.lerp(loss.total, likelihood * loss.count / tokens, weight))
+        sampled, taught = (sum(team.gather(count)) for count in (loss.count, tokens))
+        return replace(loss, total=torch.lerp(loss.total, likelihood * sampled / taught, weight))
 
     def sample_loss(self, batch: Rollout, prompts: Prompts) -> Loss:
         """Return the policy-gradient loss of a batch's samples, with the KL and entropy terms."""
@@ -126,17 +139,21 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             return losses.sum()
 
         total = predictions.at(settings.temperature).total(loss_of, *anchored)
-        means = {name: value.item() / len(tokens) for name, value in sums.items()}
+        usual_count = fmean(team.gather(len(tokens)))  # The loop takes the mean of all processes.
+        means = {name: value.item() / usual_count for name, value in sums.items()}
         return Loss(total, len(tokens), {**batch.metrics, **means})
 
     def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
         """Move the multipliers, on the same samples as the policy."""
-        if metrics["unfinished"] == 1:
-            logger.warning(
-                "No sample ended within %d tokens. Raise model.max_summary_tokens or ml.steps.",
-                self.lessons.max_tokens,
-            )
         return self.lagrangian.update(metrics)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the multipliers. The anchor is the model that the run was started on."""
+        return self.lagrangian.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Take the multipliers back."""
+        self.lagrangian.load_state_dict(state)
 
     def attempts(self, examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
         """Add each output's drift from the warm start, if a term asks for it."""
@@ -152,21 +169,27 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
     ) -> tuple[Tensor, dict[str, float]]:
         """Return how much better than its baseline each packed token fared, and the mean terms."""
         judged, credit = self._judged(batch, summaries)
-        self.lagrangian.observe(judged.known_costs)
+        joint = Validation.joined(team.gather(judged))
+        self.lagrangian.observe(joint.known_costs)
         scores = self._scores(judged, credit).unflatten(0, (len(batch), -1))
-        no_spread = (scores == scores[:, :1]).flatten(1).all(1).float().mean().item()
+        metrics, rewards = joint.metrics, joint.rewards.reshape(-1, scores.shape[1])
+        if self.settings.samples > 1:
+            metrics["no_spread"] = float((rewards == rewards[:, :1]).all(1).mean())
         baseline = None
         if greedy_summaries:
             baseline = self._scores(*self._judged(batch, greedy_summaries))[:, None]
         found = estimate(self.settings.baseline, scores, baseline).flatten(0, 1)
         real = torch.arange(found.shape[1]) < self.policy.lengths(summaries).cpu()[:, None]
-        return found[real].float().to(self.policy.device), judged.metrics | {"no_spread": no_spread}
+        return found[real].float().to(self.policy.device), metrics
 
     def _draw(self, batch: Rollout, prompts: Prompts) -> None:
         policy, settings, cap = self.policy, self.settings, self.lessons.max_tokens
+        rows = prompts.repeat(settings.samples)
+        # The first process draws for all, so that the samples are those of the joint batch.
+        joint = team.gather(torch.rand(team.size() * len(rows), cap))[0]
+        chances = joint[team.share(len(joint))].to(policy.device)
         with policy.computing():
-            rows = prompts.repeat(settings.samples)
-            batch.summaries = sample(policy, rows, cap, settings.temperature)
+            batch.summaries = sample(policy, rows, cap, settings.temperature, chances)
             best = greedy(policy, prompts, cap) if settings.baseline == "greedy" else ()
         batch.advantages, batch.metrics = self.advantages(batch.examples, batch.summaries, best)
 

@@ -8,9 +8,11 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from tether.errors import TetherError
+from tether.errors import TetherError, explained
 from tether.rl.batches import batch_indices
-from tether.rl.loop import Loss, Task, Trainer
+from tether.rl.checkpoints import Checkpoints
+from tether.rl.loop import Trainer
+from tether.rl.task import Loss, Task
 from tether.rl.validation import Validation
 from tether.runtime import prepare_device
 from tether.summarization.experts.loading import without_load_report
@@ -98,10 +100,15 @@ class CorruptionTask(Task[list[str]]):
 
 
 def train_classifier(
-    train: Sequence[str], validation: Sequence[str], settings: CorruptionSettings, folder: Path
+    train: Sequence[str],
+    validation: Sequence[str],
+    settings: CorruptionSettings,
+    folder: Path,
+    checkpoints: Checkpoints | None = None,
 ) -> None:
     """Train it, and save it as any sequence classifier is saved."""
     task = CorruptionTask(train, validation, settings)
-    Trainer(task, settings, seed=0).run()
-    task.classifier.save_pretrained(folder)
-    task.tokenizer.save_pretrained(folder)
+    Trainer(task, settings, seed=0, checkpoints=checkpoints).run()
+    with explained(f"Cannot write {folder}"):
+        task.classifier.save_pretrained(folder)
+        task.tokenizer.save_pretrained(folder)

@@ -12,6 +12,7 @@ from tether.summarization.examples import Example
 from tether.summarization.generation.writing import Output
 from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
+from tether.summarization.words import has_words
 
 
 def attempts_of(examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
@@ -52,5 +53,6 @@ class Judge:
             extras={
                 "satisfied": float(self.terms.satisfied(attempts, self.controls).mean()),
                 "unfinished": float(np.mean([not attempt.finished for attempt in attempts])),
+                "empty": float(np.mean([not has_words(attempt.summary) for attempt in attempts])),
             },
         )

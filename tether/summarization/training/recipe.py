@@ -6,7 +6,10 @@ from typing import Any, TypeVar
 
 import torch
 
-from tether.rl.loop import History, Trainer, trainable
+from tether.rl.checkpoints import Checkpoints
+from tether.rl.loop import Trainer
+from tether.rl.progress import History
+from tether.rl.task import trainable
 from tether.summarization.model.lora import adapters
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import SUITED_TO_THE_MODEL, LoraSettings, TrainingSettings
@@ -23,6 +26,7 @@ def train_policy(
     settings: TrainingSettings,
     lora: LoraSettings | None = None,
     log_folder: Path | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> History:
     """Train a policy in place, and leave it with the weights that validated best."""
     settings = _suited(settings, policy, lora)
@@ -31,7 +35,8 @@ def train_policy(
     with adapters(policy, lora):
         count = sum(parameter.numel() for parameter in trainable(policy))
         logger.info("Training %s weights at a rate of %g.", f"{count:,}", settings.learning_rate)
-        return Trainer(kind(policy, lessons, settings), settings, lessons.seed).run(log_folder)
+        trainer = Trainer(kind(policy, lessons, settings), settings, lessons.seed, checkpoints)
+        return trainer.run(log_folder)
 
 
 def _suited(settings: Kind, policy: Policy, lora: LoraSettings | None) -> Kind:

@@ -1,6 +1,6 @@
 """The warm start: maximum likelihood of the references, each under its own request."""
 
-from tether.rl.loop import Loss
+from tether.rl.task import Loss
 from tether.summarization.examples import Example
 from tether.summarization.settings import MLSettings
 from tether.summarization.training.judge import Judge

@@ -8,8 +8,11 @@ from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
 
+from tether.errors import TetherError
+from tether.rl import team
 from tether.rl.batches import batch_indices
-from tether.rl.loop import Batch, Task, trainable
+from tether.rl.collapse import Symptom
+from tether.rl.task import Batch, Task, trainable
 from tether.rl.validation import Validation
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example
@@ -46,17 +49,50 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
         self.controls: Controls = policy.controls
         self.lessons = lessons
         self.settings = settings
+        policy.recompute(settings.gradient_checkpointing)
+        if len(lessons.validation) < team.size():
+            raise TetherError(
+                f"compute: {team.size()} processes cannot share {len(lessons.validation)} "
+                "validation records."
+            )
 
     @property
     @abstractmethod
     def judge(self) -> Judge:
         """The reward and the limits that outputs are held to."""
 
+    @property
+    def symptoms(self) -> list[Symptom]:
+        """Saying nothing, and never stopping."""
+        cap = self.lessons.max_tokens
+        return [
+            Symptom(
+                "empty",
+                0.5,
+                "of summaries are empty",
+                f"Lower {self.name}.learning_rate, and see that no term is best met by silence.",
+            ),
+            Symptom(
+                "unfinished",
+                0.5,
+                f"of summaries do not end within {cap} tokens",
+                "Raise model.max_summary_tokens or ml.steps, or limit bad_ending.",
+            ),
+        ]
+
+    @property
+    def memory_advice(self) -> str:
+        """The batch first, as that changes nothing else."""
+        return (
+            f"{super().memory_advice} Or set {self.name}.gradient_checkpointing, or lower "
+            "model.max_document_tokens."
+        )
+
     def examples(self, number: int) -> list[Example]:
         """Return a batch of the shuffled stream."""
         train = self.lessons.train
         indices = batch_indices(len(train), self.settings.batch_size, number, self.lessons.seed)
-        return [train[index] for index in indices]
+        return [train[index] for index in indices[team.share(len(indices))]]
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Let the signals, which start from nothing, learn faster than the pretrained model."""
@@ -67,7 +103,7 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
 
     def validate(self) -> Validation:
         """Judge the real greedy decoder, unaided."""
-        examples = self.lessons.validation
+        examples = self.lessons.validation[team.share(len(self.lessons.validation))]
         outputs = write_summaries(self.policy, examples, self.lessons.max_tokens)
         return self.judge(self.attempts(examples, outputs))
 

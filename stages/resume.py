@@ -1,0 +1,80 @@
+"""Where a job keeps what it has done so far, in a folder that neither runner knows or clears."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypeVar
+
+from tqdm import tqdm
+
+from tether.files import PARTIAL, replacing
+from tether.jsonl import Row, read_rows, write_rows
+
+RESUME = Path("work/resume")
+# So that a setting that is changed by mistake, and changed back, loses nothing.
+RUNS_KEPT = 2
+
+Part = TypeVar("Part")
+logger = logging.getLogger("tether")
+
+
+@dataclass(frozen=True)
+class Resume:
+    """The folder of one job under one set of settings, data and code.
+
+    Where a job is cut into parts, each of its `shards` may do some beforehand, in a job of its own.
+    """
+
+    folder: Path
+    shard: int | None = None
+    shards: int = 1
+
+    @classmethod
+    def claim(cls, job: str, key: str, steps: int = 0, can_be_extended: bool = False) -> Self:
+        """Find or make the folder for `key` and `steps`, and remove all but the latest other."""
+        folder = folder_for(job, key, steps)
+        lengths = (int(other.name.split("-")[1]) for other in folder.parent.glob(f"{key}-*"))
+        fewer = max((length for length in lengths if length < steps), default=None)
+        if fewer is not None and not folder.exists():
+            if can_be_extended:
+                folder_for(job, key, fewer).rename(folder)
+            else:
+                logger.info(
+                    "Starting anew: under a linear schedule, each step's rate depends on the "
+                    "number of steps. A run with `schedule: constant` or `plateau` can be extended."
+                )
+        folder.mkdir(parents=True, exist_ok=True)
+        others = [other for other in folder.parent.glob("*-*") if other != folder]
+        others.sort(key=_last_saved, reverse=True)
+        for stale in [*others[RUNS_KEPT - 1 :], *folder.glob(f"{PARTIAL}*")]:
+            shutil.rmtree(stale)
+        return cls(folder)
+
+    def in_parts(
+        self, parts: Sequence[Part], work: Callable[[Part], Sequence[Row]], row_type: type[Row]
+    ) -> Iterator[Row] | None:
+        """Do each part that is not stored yet. Return the rows of all, unless this is a shard."""
+        files = [self.folder / f"part-{number}.jsonl" for number in range(len(parts))]
+        own = range(len(parts))[self.shard :: self.shards]
+        left = [number for number in own if not files[number].exists()]
+        if len(left) < len(own):
+            logger.info("Resuming: %d of %d parts are done.", len(own) - len(left), len(own))
+        for number in tqdm(left, unit="part", leave=False, disable=None):
+            rows = work(parts[number])
+            with replacing(files[number]) as draft:
+                write_rows(draft, rows)
+        if self.shard is not None:
+            return None
+        return (row for file in files for row in read_rows(file, row_type))
+
+
+def folder_for(job: str, key: str, steps: int = 0) -> Path:
+    """Return where a job keeps its work. `key` hashes all but its number of steps."""
+    return RESUME / job / f"{key}-{steps}"
+
+
+def _last_saved(folder: Path) -> float:
+    """Return 0 for a run that saved nothing, and so is the first to go."""
+    return max((file.stat().st_mtime for file in folder.iterdir() if file.is_file()), default=0)

@@ -1,0 +1,135 @@
+"""Starting a team with torchrun, on this node or on several, and joining it.
+
+The processes find each other through a folder that all of them see, so there is no address to set.
+"""
+
+import json
+import logging
+import os
+import shlex
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from torch import distributed
+from torch.distributed.elastic.multiprocessing.api import SignalException
+from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+from torch.distributed.elastic.rendezvous import RendezvousError
+from torch.distributed.launcher import LaunchConfig, elastic_launch
+
+from tether.errors import TetherError
+from tether.processes import end_with_parent
+from tether.rl.interrupts import Interrupts
+from tether.rl.settings import ComputeSettings
+from tether.runtime import prepare_device
+
+# For a process that is told to stop, to finish its step and save.
+SECONDS_TO_STOP = 600
+_PLAN, _PROBLEM = "plan.json", "problem.txt"
+_INTERRUPTED = "interrupted"
+
+
+def run_team(arguments: list[str], settings: ComputeSettings, meeting: Path) -> None:
+    """Run `python *arguments` once for each device. `meeting` is a folder that no team has used."""
+    plan = {"arguments": arguments, "settings": settings.model_dump()}
+    (meeting / _PLAN).write_text(json.dumps(plan))
+    has_succeeded = _run_node(meeting) if settings.nodes == 1 else _run_nodes(settings, meeting)
+    if has_succeeded:
+        return
+    problem = (meeting / _PROBLEM).read_text("utf-8") if (meeting / _PROBLEM).exists() else ""
+    if problem == _INTERRUPTED:
+        raise KeyboardInterrupt
+    raise TetherError(problem or "compute.launcher failed to start the nodes.")
+
+
+@contextmanager
+def joined(meeting: Path) -> Iterator[None]:
+    """Work as one of the processes that `run_team` started."""
+    end_with_parent(int(os.environ["TETHER_AGENT"]))
+    rank, size, device = (int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK"))
+    if rank:
+        logging.disable(logging.INFO)
+    try:
+        if has_gpus := torch.cuda.is_available():
+            if device >= (gpus := torch.cuda.device_count()):
+                raise TetherError(f"compute.devices: this node has no more GPUs than {gpus}.")
+            torch.cuda.set_device(device)
+        backend = "cpu:gloo,cuda:nccl" if has_gpus else "gloo"
+        store = distributed.FileStore(str(meeting / "store"), size)
+        distributed.init_process_group(backend, rank=rank, world_size=size, store=store)
+        yield
+        distributed.destroy_process_group()
+    except (TetherError, OSError, KeyboardInterrupt) as error:
+        _report(meeting, _INTERRUPTED if isinstance(error, KeyboardInterrupt) else str(error))
+        sys.exit(1)
+
+
+def _report(meeting: Path, problem: str) -> None:
+    """Keep the first problem alone, as the others follow from it."""
+    try:
+        with (meeting / _PROBLEM).open("x", encoding="utf-8") as file:
+            file.write(problem)
+    except FileExistsError:
+        pass
+    except OSError:  # The disk may be the problem.
+        print(problem, file=sys.stderr)
+
+
+def _run_nodes(settings: ComputeSettings, meeting: Path) -> bool:
+    launcher = shlex.split(settings.launcher)
+    command = [*launcher, sys.executable, "-m", __name__, str(Path.cwd()), str(meeting)]
+    # The nodes are told to stop by whatever started them, and this process outlives them.
+    with Interrupts().caught():
+        try:
+            return subprocess.run(command).returncode == 0
+        except FileNotFoundError as error:
+            raise TetherError(
+                f"compute.nodes: there is no {launcher[0]} here. Run on Slurm, or set "
+                "compute.launcher to a command that starts a program once on each node."
+            ) from error
+
+
+def _run_node(meeting: Path) -> bool:
+    plan = json.loads((meeting / _PLAN).read_bytes())
+    settings = ComputeSettings(**plan["settings"])
+    prepare_device()
+    os.environ["OMP_NUM_THREADS"] = str(max(1, torch.get_num_threads() // settings.devices))
+    os.environ["TETHER_AGENT"] = str(os.getpid())
+    # Nothing listens beyond this machine unless it has to.
+    os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"
+    if settings.nodes == 1:
+        for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+            os.environ[name] = socket.if_indextoname(1)
+    logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
+    config = LaunchConfig(
+        min_nodes=settings.nodes,
+        max_nodes=settings.nodes,
+        nproc_per_node=settings.devices,
+        run_id="tether",
+        rdzv_backend="c10d",
+        rdzv_endpoint=str(meeting / "rendezvous"),
+        rdzv_configs={"store_type": "file"},
+        max_restarts=0,
+        shutdown_timeout=SECONDS_TO_STOP,
+    )
+    try:
+        elastic_launch(config, sys.executable)(*plan["arguments"])
+        return True
+    except SignalException:
+        _report(meeting, _INTERRUPTED)
+    except ChildFailedError as error:
+        rank, failure = error.get_first_failure()
+        cause = f"was killed by {failure.signal_name()}" if failure.exitcode < 0 else "failed"
+        _report(meeting, f"Process {rank} {cause}.")
+    except RendezvousError as error:
+        _report(meeting, f"The {settings.nodes} nodes did not all meet: {error}")
+    return False
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[1])
+    sys.exit(not _run_node(Path(sys.argv[2])))
