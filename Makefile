@@ -3,13 +3,17 @@ PYTHON ?= python3
 IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 INSTALLED := .venv/installed
 
-.PHONY: run test lint bench install
+.PHONY: run test test-slurm lint bench install
 
 run: $(INSTALLED)
 	$(IN_VENV) dvc repro
 
 test: $(INSTALLED)
 	$(IN_VENV) pytest --numprocesses 2 --dist loadfile
+
+# As root, with Debian's slurmctld, slurmd, slurm-client and munge.
+test-slurm: $(INSTALLED)
+	$(IN_VENV) pytest -m slurm tests/slurm
 
 lint: $(INSTALLED)
 	$(IN_VENV) ruff check

@@ -26,6 +26,8 @@ COPIED = (
     ".dvc/config",
     ".dvc/.gitignore",
 )
+# Snakemake looks for its default profile beside the Snakefile.
+LINKS = {Path("profiles"): Path("workflow/profiles")}
 PRESETS = {
     "default": TEMPLATE / "params.yaml",
     **{file.stem: file for file in sorted((PACKAGE / "presets").glob("*.yaml"))},
@@ -49,18 +51,20 @@ def create_project(
     inside = {source: place for source in data if (place := _place_inside(source, folder))}
     files[Path(".gitignore")] += "".join(map(_ignore_rule, inside.values()))
     copies = {source: place for source, place in places.items() if place != inside.get(source)}
-    _check_free(folder, [*files, *copies.values()])
+    _check_free(folder, [*files, *LINKS, *copies.values()])
 
     for path, text in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         with (folder / path).open("x", encoding="utf-8", newline="\n") as file:
             file.write(text)
+    for link, target in LINKS.items():
+        (folder / link).symlink_to(target)
     (folder / "data").mkdir(exist_ok=True)
     for source, place in copies.items():
         (folder / place).parent.mkdir(exist_ok=True)
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / place)
     if not (folder / ".git").exists():
-        _start_repository(folder, list(files))
+        _start_repository(folder, [*files, *LINKS])
 
 
 def _template_files() -> dict[Path, str]:

@@ -26,28 +26,35 @@ class Project:
             shutil.copytree(ROOT / name, folder / name)
         for name in [*FILES, ".gitignore"]:
             shutil.copy(ROOT / name, folder / name)
+        shutil.copy(ROOT / "profiles", folder, follow_symlinks=False)
         self.run("git", "init")
 
     def __truediv__(self, path):
         return self.folder / path
 
-    def run(self, *command, succeeds=True, **variables):
+    def launch(self, *command, output=subprocess.PIPE, **variables):
+        """Start a command in a process group of its own."""
         path = os.pathsep.join(map(str, [self.scripts, Project.scripts, os.environ["PATH"]]))
         identity = {
             f"GIT_{role}_{field}": value
             for role in ("AUTHOR", "COMMITTER")
             for field, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
         }
-        done = subprocess.run(
+        return subprocess.Popen(
             command,
             cwd=self.folder,
             env=os.environ | identity | {"PATH": path} | variables,
-            stdout=subprocess.PIPE,
+            stdout=output,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        return done.stdout
+
+    def run(self, *command, succeeds=True, **variables):
+        with self.launch(*command, **variables) as process:
+            log, _ = process.communicate()
+        assert (process.returncode == 0) == succeeds, log
+        return log
 
     def dvc(self, **options):
         """Return the stages that DVC ran."""

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+from copy import copy
 from html.parser import HTMLParser
 
 import pytest
@@ -177,6 +178,22 @@ def test_the_report_opens_with_an_honest_verdict_and_is_self_contained(by_dvc):
 def test_git_holds_scores_but_none_of_the_users_text(by_dvc):
     assert "results/metrics.json" in by_dvc.run("git", "ls-files").split()
     assert by_dvc.run("git", "grep", "--files-with-matches", "alert(1)", succeeds=False) == ""
+
+
+def test_a_fresh_clone_gets_a_run_from_a_folder_remote_and_trains_nothing(by_dvc, tmp_path):
+    by_dvc.run("dvc", "remote", "add", "--default", "store", str(tmp_path / "store"))
+    by_dvc.run("dvc", "add", "data/toy.csv", "data/model")
+    by_dvc.commit()
+    by_dvc.run("dvc", "push")
+
+    clone = copy(by_dvc)
+    clone.folder = tmp_path / "clone"
+    by_dvc.run("git", "clone", ".", str(clone.folder))
+    clone.run("dvc", "pull")
+    assert clone.snakemake() == []
+    assert set(clone.dvc()) <= {"check"}
+    for name in ("report.html", "models/rl/model.safetensors", "summaries/rl-strict.jsonl"):
+        assert (clone / f"results/{name}").read_bytes() == (by_dvc / f"results/{name}").read_bytes()
 
 
 def test_a_new_beam_size_retrains_nothing_and_commits_can_be_compared(by_dvc, tmp_path):

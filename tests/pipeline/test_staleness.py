@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.pipeline.project import Project
+from tests.waiting import wait_until
 
 PIPELINE = """
 stages:
@@ -27,17 +28,29 @@ stages:
 """
 STAGE = """
 import os
+import time
 from pathlib import Path
 
 import tether
 from stages.runner import run
+from tether.summarization.corpus import Label
 
 
-def main(params, name):
+def in_parts(resume):
+    work = lambda part: [Label(request={}, reference=f"{part}:{resume.shard}")]
+    if (rows := resume.in_parts("abcde", work, Label)) is not None:
+        Path("work/report").write_text(" ".join(row.reference for row in rows))
+
+
+def main(params, name, resume=None):
+    if resume:
+        return in_parts(resume)
     with open(os.environ["JOURNAL"], "a") as journal:
         print(name, Path(tether.__file__).parents[1], file=journal)
     output = Path("work", name)
     output.write_text("half")
+    while os.environ.get("HOLD") == name and not Path("go").exists():
+        time.sleep(0.01)
     if os.environ.get("KILL") == name:
         os.kill(os.getpid(), 9)
     if name == "train":
@@ -59,11 +72,11 @@ class ToyProject(Project):
         (self / "corpus.txt").write_text("cats")
         self.set(ml={"learning_rate": 0.5}, decode={"beam_size": 5})
 
-    def run(self, *command, **options):
+    def launch(self, *command, **options):
         if command[0] == "git":
-            return super().run(*command)
+            return super().launch(*command)
         self.journal.write_text("")
-        return super().run(*command, JOURNAL=str(self.journal), **options)
+        return super().launch(*command, JOURNAL=str(self.journal), **options)
 
     @property
     def worked(self):
@@ -169,6 +182,39 @@ def test_an_experiment_uses_its_own_copy_and_a_small_float_stays_one(project):
     shutil.rmtree(project / "work")
     project.snakemake()
     assert project.report == "cats rate=1e-05 beam=5"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("dvc", "snakemake", "Error: DVC is running in this folder"),
+        ("snakemake", "dvc", "is busy"),
+        ("snakemake", "snakemake", "Error: Another Snakemake is running"),
+    ],
+)
+def test_a_second_runner_is_refused_and_the_first_ends_unharmed(project, first, second, message):
+    commands = {"dvc": ["dvc", "repro"], "snakemake": ["snakemake", "--cores", "2"]}
+    with project.launch(*commands[first], HOLD="train") as runner:
+        try:
+            wait_until((project / "work/train").exists)
+            log = project.run(*commands[second], succeeds=False)
+            assert message in log
+            assert "Traceback" not in log
+            assert (project / "work/train").exists()
+        finally:
+            (project / "go").touch()
+        log, _ = runner.communicate()
+    assert runner.returncode == 0, log
+    assert project.report == "cats rate=0.5 beam=5"
+
+
+def test_snakemake_cuts_a_job_into_shards_once(project):
+    cut = "toy report\n    meta: {resumes: true, shards: true}"
+    (project / "dvc.yaml").write_text(PIPELINE.replace("toy report", cut))
+    project.set(compute={"shards": 2})
+    assert project.snakemake() == ["train", "shard", "shard", "report"]
+    assert project.report == "a:0 b:1 c:0 d:1 e:0"
+    assert project.snakemake() == []
 
 
 def test_a_wrong_command_line_lists_the_right_ones(project):

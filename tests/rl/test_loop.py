@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tests.waiting import wait_until
 from tether.errors import TetherError
+from tether.memory import memory_advice
 from tether.rl.batches import batch_indices
 from tether.rl.loop import Trainer
 from tether.rl.settings import LoopSettings
@@ -78,12 +81,42 @@ def test_a_non_finite_loss_never_reaches_the_weights(bad):
 
 def test_a_run_that_has_diverged_stops():
     with pytest.raises(TetherError, match="learning_rate"):
-        train(Slope(slopes=[math.nan] * 50), steps=50)
+        train(Slope(rewards=[0] * 50, slopes=[math.nan] * 50), steps=50)
+
+
+def test_a_run_that_diverges_late_keeps_its_best_weights_and_says_so():
+    task = Slope(rewards=[0, 1, 2, *[1] * 50], slopes=[1.0] * 3 + [math.nan] * 50)
+    history = train(task, steps=50)
+    assert (len(history.rows), task.model[0].item()) == (14, pytest.approx(2.0))
+    assert "Skipped 10 of 13 steps" in history.warnings[0]
+    assert "Training diverged" in history.warnings[1]
+
+
+def test_a_finite_loss_with_an_infinite_gradient_never_reaches_the_weights():
+    task = Slope()
+    task.loss = lambda _: Loss(task.model[0].sqrt(), 1)
+    assert train(task, steps=1).rows[1]["skipped"] == 1
+    assert task.model[0].item() == 0
+
+
+@pytest.mark.parametrize("where", ["loss", "validate"])
+def test_running_out_of_memory_names_the_setting_to_lower(where):
+    task = Slope()
+    setattr(task, where, lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    with pytest.raises(TetherError, match=r"Out of memory\. Lower slope\.batch_size"):
+        train(task, steps=1)
+
+
+def test_the_advice_comes_before_the_system_would_kill(monkeypatch, caplog):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "10")
+    with memory_advice("Lower this."):
+        wait_until(lambda: caplog.text)
+    assert re.search(r"Nearly out of memory \(.* of 0.0 GB\).*Lower this\.", caplog.text)
 
 
 def test_progress_and_tensorboard(tmp_path, capsys):
     train(Slope(), tmp_path, steps=3)
-    events = EventAccumulator(str(tmp_path)).Reload()
+    events = EventAccumulator(str(*tmp_path.iterdir())).Reload()
     assert [event.value for event in events.Scalars("loss")] == pytest.approx([0, -1, -2])
     assert [event.step for event in events.Scalars("validation/reward")] == [0, 1, 2, 3]
     assert "3/3 [00:00<00:00" in capsys.readouterr().err

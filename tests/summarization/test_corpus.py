@@ -39,9 +39,8 @@ def test_one_file_is_split_in_the_shares_asked_for_and_added_rows_move_none(tmp_
     after = corpus_of(tmp_path, documents(0, 3000)[::-1], test=0.2)
     assert homes(before).items() <= homes(after).items()
     assert homes(corpus_of(tmp_path, documents(0, 2000), test=0.2, seed=1)) != homes(before)
-    assert (
-        corpus_of(tmp_path, documents(0, 2000)).splits["validation"] == before.splits["validation"]
-    )
+    usual = corpus_of(tmp_path, documents(0, 2000))
+    assert list(usual.splits["validation"]) == list(before.splits["validation"])
 
 
 def test_copies_that_differ_in_case_spacing_or_punctuation_share_a_split(tmp_path):

@@ -10,7 +10,7 @@ from tether.rl.logs import Row
 # One batch says little, so a symptom is judged on the mean of this many steps.
 RECENT_STEPS = 5
 # A multiplier is judged on the later half of the run, within these bounds.
-FEWEST_STEPS, MOST_STEPS = 6, 1000
+FEWEST_STEPS, MOST_STEPS = 10, 1000
 # A violation that keeps this share of its size from one stretch to the next is not going away.
 STUCK = 0.8
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from tether.jsonl import read_rows
-from tether.lazy import Lazy
 from tether.processes import chunks
 from tether.summarization.requests import Request
 
@@ -42,7 +41,7 @@ def at_most(limit: int | None, records: Sequence[Record]) -> Sequence[Record]:
         return records
     draws = [sha256(record.document.encode()).digest() for record in records]
     kept = sorted(range(len(records)), key=draws.__getitem__)[:limit]
-    return Lazy(sorted(kept), records.__getitem__)
+    return [records[index] for index in sorted(kept)]
 
 
 def read_split(folder: Path, split: str) -> Iterator[Record]:

@@ -50,7 +50,7 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
         self.lessons = lessons
         self.settings = settings
         policy.recompute(settings.gradient_checkpointing)
-        if len(lessons.validation) < team.size():
+        if team.size() > max(1, len(lessons.validation)):
             raise TetherError(
                 f"compute: {team.size()} processes cannot share {len(lessons.validation)} "
                 "validation records."

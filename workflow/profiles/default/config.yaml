@@ -1,4 +1,4 @@
-# Snakemake loads this profile unasked.
+# Snakemake loads this profile unasked, through the link `profiles` beside the Snakefile.
 # A marker's name already changes with settings, code and data, so no other trigger is needed.
 rerun-triggers: [mtime]
 rerun-incomplete: true

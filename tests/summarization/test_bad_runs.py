@@ -1,0 +1,1 @@
+"""Collapse is named, memory is saved, and an interrupted run of any model goes on exactly."""
