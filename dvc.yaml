@@ -98,6 +98,7 @@ stages:
     meta: {all_cores: true}
     params: [model]
     deps:
+      - work/sections/model
       - work/corpus/train.jsonl
       - stages/base.py
       - stages/paths.py
@@ -576,6 +577,7 @@ stages:
       - results/summaries/rl-strict.jsonl
       - work/controls.json
       - work/corpus/test.jsonl
+      - work/sections/scorer
       - work/sections/objective
       - work/sections/control
       - work/corruption

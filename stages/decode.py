@@ -20,8 +20,6 @@ from tether.summarization.generation.writing import (
 )
 from tether.summarization.settings import GREEDY, Params
 
-MEMORY_ADVICE = "Lower decode.beam_size, model.max_document_tokens or model.max_summary_tokens."
-
 
 class Answered(BaseModel):
     """The answer of each decoder to the request at a place in the test set."""
@@ -30,6 +28,7 @@ class Answered(BaseModel):
     answers: dict[str, Answer]
 
 
+@memory_advice("Lower decode.beam_size, model.max_document_tokens or compute.shards.")
 def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
     """Write one line per request. A request that `strict` cannot meet has an empty summary."""
     # Greedy reads no `decode`, so that a change there does not repeat it.
@@ -59,8 +58,7 @@ def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
         ]
 
     parts = list(similar_batches(examples, MAX_ROWS // search.beam_size * search.beam_size))
-    with memory_advice(MEMORY_ADVICE):
-        found = resume.in_parts(parts, answer, Answered)
+    found = resume.in_parts(parts, answer, Answered)
     if found is None:
         return
     rows = sorted(found, key=lambda row: row.place)

@@ -18,17 +18,17 @@ logger = logging.getLogger("tether")
 
 
 @contextmanager
-def holding(read: Sequence[Job], written: Sequence[Job] = ()) -> Iterator[None]:
-    """Wait until no other process writes these jobs' outputs, or reads those to be `written`.
+def holding(jobs: Sequence[Job], written: Job | None) -> Iterator[None]:
+    """Wait until no other process writes these jobs' outputs, or reads those of the `written` one.
 
     Pass them in the order of the graph, so that two processes never wait for each other.
     """
     with ExitStack() as stack:
-        for job in (*read, *written):
+        for job in jobs:
             lock = InterProcessReaderWriterLock(LOCKS / job.name)
             acquire, release = (
                 (lock.acquire_write_lock, lock.release_write_lock)
-                if job in written
+                if job is written
                 else (lock.acquire_read_lock, lock.release_read_lock)
             )
             if not acquire(blocking=False):

@@ -29,28 +29,32 @@ class Markers:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._names: dict[str, str] = {}
+        self._paths: dict[str, Path] = {}
         self._digests: dict[Path, str] = {}
 
     def path(self, job: Job) -> Path:
         """Return the marker that this job has once it is up to date."""
-        if job.name not in self._names:
-            before = [self.path(other).name for other in self._graph.upstream(job)]
-            sources = self._contents(self._graph.sources(job))
-            self._names[job.name] = _hash(job.command, job.params, sources, before)[:16]
-        return job.marker_folder / f"{self._names[job.name]}.done"
+        if job.name not in self._paths:
+            self._paths[job.name] = self._marker(job, map(self.path, self._graph.upstream(job)))
+        return self._paths[job.name]
+
+    def next_marker(self, job: Job) -> Path:
+        """Return `path`, going by the markers of earlier jobs, which saves hashing the raw data."""
+        earlier = self._graph.upstream(job)
+        found = (next(other.marker_folder.glob("*.done"), None) for other in earlier)
+        return self._marker(job, (f or self.path(o) for f, o in zip(found, earlier, strict=True)))
 
     def reads(self, job: Job) -> str:
         """Hash the job's settings and inputs."""
-        return _hash(job.command, job.params, self._contents(job.inputs))
+        return _hash(job.command, job.params, self.contents(job.inputs))
 
     def resume_key(self, job: Job) -> str:
         """Hash all that decides a job's work, but for the number of steps that it trains."""
-        params = dict(job.params)
+        params = {name: part for name, part in job.params.items() if name != "compute"}
         if section := job.meta.get("trains"):
             params[section] = {**params[section], "steps": None}
         libraries = list(map(version, LIBRARIES))
-        return _hash(job.command, params, self._contents(job.inputs), libraries)[:16]
+        return _hash(job.command, params, self.contents(job.inputs), libraries)[:16]
 
     def is_proven(self, job: Job) -> bool:
         """Say whether the job's outputs were made from its settings and inputs as they are now."""
@@ -86,10 +90,15 @@ class Markers:
             if any(path.stat().st_mtime > marker.stat().st_mtime for path in earlier):
                 marker.touch()
 
-    def _proof(self, job: Job, reads: str) -> str:
-        return _hash(reads, self._contents(job.outputs))
+    def _marker(self, job: Job, earlier: Iterable[Path]) -> Path:
+        sources, before = self.contents(self._graph.sources(job)), [path.name for path in earlier]
+        return job.marker_folder / f"{_hash(job.command, job.params, sources, before)[:16]}.done"
 
-    def _contents(self, paths: Iterable[Path]) -> dict[str, str]:
+    def _proof(self, job: Job, reads: str) -> str:
+        return _hash(reads, self.contents(job.outputs))
+
+    def contents(self, paths: Iterable[Path]) -> dict[str, str]:
+        """Hash each file in these files and folders."""
         return {file.as_posix(): self._digest(file) for path in paths for file in _files(path)}
 
     def _digest(self, file: Path) -> str:

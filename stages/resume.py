@@ -35,18 +35,10 @@ class Resume:
     def claim(cls, job: str, key: str, steps: int = 0, can_be_extended: bool = False) -> Self:
         """Find or make the folder for `key` and `steps`, and remove all but the latest other."""
         folder = folder_for(job, key, steps)
-        lengths = (int(other.name.split("-")[1]) for other in folder.parent.glob(f"{key}-*"))
-        fewer = max((length for length in lengths if length < steps), default=None)
-        if fewer is not None and not folder.exists():
-            if can_be_extended:
-                folder_for(job, key, fewer).rename(folder)
-            else:
-                logger.info(
-                    "Starting anew: under a linear schedule, each step's rate depends on the "
-                    "number of steps. A run with `schedule: constant` or `plateau` can be extended."
-                )
         folder.mkdir(parents=True, exist_ok=True)
-        others = [other for other in folder.parent.glob("*-*") if other != folder]
+        if not _saved(folder):
+            _start_from_a_shorter_run(folder, can_be_extended)
+        others = [other for other in folder.parent.iterdir() if other != folder and other.is_dir()]
         others.sort(key=_last_saved, reverse=True)
         for stale in [*others[RUNS_KEPT - 1 :], *folder.glob(f"{PARTIAL}*")]:
             shutil.rmtree(stale)
@@ -75,6 +67,27 @@ def folder_for(job: str, key: str, steps: int = 0) -> Path:
     return RESUME / job / f"{key}-{steps}"
 
 
+def _start_from_a_shorter_run(folder: Path, can_be_extended: bool) -> None:
+    key, steps = folder.name.split("-")
+    runs = {int(run.name.split("-")[1]): run for run in folder.parent.glob(f"{key}-*")}
+    if not (fewer := [length for length in runs if length < int(steps) and _saved(runs[length])]):
+        return
+    if not can_be_extended:
+        logger.info(
+            "Starting anew: under a linear schedule, each step's rate depends on the number of "
+            "steps. A run with `schedule: constant` or `plateau` can be extended."
+        )
+        return
+    # A copy, as the new number may be a mistake.
+    for file in _saved(runs[max(fewer)]):
+        with replacing(folder / file.name) as draft:
+            shutil.copyfile(file, draft)
+
+
+def _saved(folder: Path) -> list[Path]:
+    return sorted((file for file in folder.iterdir() if file.is_file()), reverse=True)
+
+
 def _last_saved(folder: Path) -> float:
     """Return 0 for a run that saved nothing, and so is the first to go."""
-    return max((file.stat().st_mtime for file in folder.iterdir() if file.is_file()), default=0)
+    return max((file.stat().st_mtime for file in _saved(folder)), default=0)

@@ -5,7 +5,8 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ from stages.resume import Resume, folder_for
 from stages.sections import sections_of
 from tether.errors import TetherError
 from tether.summarization.settings import Params
+from tether.version import VERSION_FILE
 
 logger = logging.getLogger("tether")
 
 SHARD, TEAM = "--shard=", "--team="
+CODE = ("tether", str(VERSION_FILE))
 
 
 def run(stage: Callable[..., None]) -> None:
@@ -68,9 +71,8 @@ def _this_job(graph: Graph) -> Job:
 
 
 def _run_job(graph: Graph, job: Job, params: Params, work: Callable[..., None]) -> None:
-    with holding(graph.upstream(job), [job]):
-        markers = _markers_if_ready(graph, job)
-        marker, reads = markers.path(job), markers.reads(job)
+    with _ready(graph, job, writes=True) as markers:
+        marker, reads = markers.next_marker(job), markers.reads(job)
         # An earlier job may have run again only to write the same files.
         if markers.is_proven(job):
             logger.info("%s is up to date.", job.name)
@@ -97,8 +99,7 @@ def _resume_of(job: Job, markers: Markers, params: Params) -> dict[str, Resume]:
 def _run_shard(graph: Graph, job: Job, work: Callable[..., None], shard: str, shards: int) -> None:
     if not (job.meta.get("shards") and shard in map(str, range(shards))):
         raise TetherError(f"{job.name} has no shard {shard}. See compute.shards in params.yaml.")
-    with holding([*graph.upstream(job), job]):
-        markers = _markers_if_ready(graph, job)
+    with _ready(graph, job, writes=False) as markers:
         if not markers.is_proven(job):
             folder = folder_for(job.name, markers.resume_key(job))
             folder.mkdir(parents=True, exist_ok=True)
@@ -124,10 +125,18 @@ def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
         stage(params, *sys.argv[1:], resume=Resume(meeting.parent))
 
 
-def _markers_if_ready(graph: Graph, job: Job) -> Markers:
-    if missing := [path for path in job.inputs if not path.exists()]:
-        raise TetherError(f"{job.name} needs {missing[0]}, which does not exist.")
-    return Markers(graph)
+@contextmanager
+def _ready(graph: Graph, job: Job, writes: bool) -> Iterator[Markers]:
+    """Wait for a job's turn, and see that its inputs are there."""
+    code = [path for path in graph.sources(job) if path.suffix == ".py" or path.parts[0] in CODE]
+    imported = Markers(graph).contents(code)
+    with holding([*graph.upstream(job), job], job if writes else None):
+        markers = Markers(graph)
+        if missing := [path for path in job.inputs if not path.exists()]:
+            raise TetherError(f"{job.name} needs {missing[0]}, which does not exist.")
+        if markers.contents(code) != imported:
+            raise TetherError(f"The code of {job.name} changed while it waited. Run it again.")
+        yield markers
 
 
 def _clear(path: Path) -> None:

@@ -20,7 +20,6 @@ from tether.summarization.settings import Params
 from tether.summarization.terms.lookup import terms_of
 
 RECORDS_PER_PART = 512
-MEMORY_ADVICE = "Name a smaller score.bertscore_model, or lower compute.shards."
 
 
 class Scored(BaseModel):
@@ -29,6 +28,7 @@ class Scored(BaseModel):
     runs: list[Scores]
 
 
+@memory_advice("Name a smaller score.bertscore_model, or lower compute.shards.")
 def main(params: Params, resume: Resume) -> None:
     """Write the scores of each summary, their means, and how they were computed."""
     terms, device = terms_of(params.controls, params.rl.terms), prepare_device(shard=resume.shard)
@@ -48,8 +48,7 @@ def main(params: Params, resume: Resume) -> None:
         rows = zip(*(own.score(answers[part]) for answers in runs), strict=True)
         return [Scored(runs=list(row)) for row in rows]
 
-    with memory_advice(MEMORY_ADVICE):
-        found = resume.in_parts(range(0, count, RECORDS_PER_PART), score, Scored)
+    found = resume.in_parts(range(0, count, RECORDS_PER_PART), score, Scored)
     if found is None:
         return
     paths.SCORES.mkdir()

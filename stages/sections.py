@@ -1,7 +1,7 @@
 """What stages depend on beyond the keys of params.yaml that DVC can watch.
 
 DVC refuses a stage whose `params` are missing, and cannot know which files a `module:function`
-lives in. So each section here becomes a folder, with its settings and a link to each such file.
+or a model lives in. So each section becomes a folder, with its settings and a link to each file.
 """
 
 import json
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from stages.paths import GENERATED
 from tether import plugins
 from tether.summarization.settings import CORRUPTION_MODEL, Params
 from tether.summarization.terms.lookup import terms_of
@@ -39,18 +40,34 @@ def sections_of(params: Params) -> dict[str, Section]:
     binned = [custom.term for custom in controls.custom.values()]
     objective = [*rl.reward, *params.limits]
     estimator = plugins.source_files(rl.baseline) if plugins.is_plugin(rl.baseline) else []
-    models = (terms[name].options.get("model") for name in [*objective, *binned])
+
+    def models(names: list[str]) -> list[Any]:
+        return [terms[name].options.get("model") for name in names]
+
+    is_classified = CORRUPTION_MODEL in models([*objective, *binned])
     control = {
         **controls.model_dump(mode="json"),
         "terms": params.control_terms,
     }
     return {
         "column": Section(params.mention_column),
-        "control": Section(control, terms.files(binned)),
-        "corruption": Section(
-            params.corruption.model_dump() if CORRUPTION_MODEL in models else None
+        "control": Section(control, [*terms.files(binned), *_weights(*models(binned))]),
+        "corruption": Section(params.corruption.model_dump(), _weights(params.corruption.model))
+        if is_classified
+        else Section(None),
+        "model": Section(None, _weights(params.model.name)),
+        "objective": Section(
+            None, [*terms.files(objective), *estimator, *_weights(*models(objective))]
         ),
-        "objective": Section(None, [*terms.files(objective), *estimator]),
+        "scorer": Section(None, _weights(params.score.bertscore_model)),
         "processes": Section(params.compute.processes),
         "spec": Section(params.spec and params.spec.model_dump(mode="json")),
     }
+
+
+def _weights(*models: object) -> list[Path]:
+    """Return the files of those models that are folders of the user's."""
+    folders = [Path(name) for name in models if isinstance(name, str) and Path(name).is_dir()]
+    generated = [folder.resolve() for folder in GENERATED]
+    own = [f for f in folders if not any(map(f.resolve().is_relative_to, generated))]
+    return [file for folder in own for file in sorted(folder.iterdir()) if file.is_file()]

@@ -7,6 +7,7 @@ from typing import Any
 from stages import paths
 from stages.loading import STORE, load_system
 from stages.resume import Resume
+from tether.memory import memory_advice
 from tether.rl import team
 from tether.rl.checkpoints import Checkpoints
 from tether.startup import keep_freed_memory
@@ -16,7 +17,7 @@ from tether.summarization.examples import check_reachable
 from tether.summarization.model.storage import save_policy
 from tether.summarization.settings import Params, RLSettings, TrainingSettings
 from tether.summarization.terms.lookup import terms_of
-from tether.summarization.training.recipe import train_policy
+from tether.summarization.training.recipe import SMALLER_MODEL, train_policy
 from tether.summarization.training.task import Lessons, SummarizationTask
 
 
@@ -31,7 +32,8 @@ def train(
     """Train the system `start` further, and save the model and its history under a new name."""
     keep_freed_memory()
     controls, cap = Controls.load(paths.CONTROLS).under(spec), params.model.max_summary_tokens
-    policy = load_system(start, params.model.precision)
+    with memory_advice(SMALLER_MODEL):
+        policy = load_system(start, params.model.precision)
     if policy.controls is None:
         policy.add_controls(controls)
     policy.controls = controls

@@ -47,8 +47,9 @@ def memory_advice(advice: str) -> Iterator[None]:
 
 def _watch(advice: str, has_ended: Event) -> None:
     process, limits = psutil.Process(), _stated_limits()
+    copies = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # Those of a team share the memory.
     while not has_ended.wait(_SECONDS_BETWEEN_LOOKS):
-        used = process.memory_info().rss
+        used = process.memory_info().rss * copies
         limit = min([used + psutil.virtual_memory().available, *limits])
         if used > NEARLY_FULL * limit:
             shown = f"{used / 1e9:.1f} of {limit / 1e9:.1f} GB"

@@ -80,9 +80,12 @@ for job in jobs.values():
 # A profile states the GPUs of one process, and params.yaml how many processes train.
 for made in workflow.rules:
     trains = made.name in jobs and "trains" in jobs[made.name].meta
-    if "gpu" in made.resources:
-        gpus = made.resources["gpu"].value * (compute.processes if trains else 1)
-        made.resources.update({"gpu": gpus if config.get("gpus", True) else 0})
+    stated = made.resources.get("gpu").value or 0
+    gpus = stated * (compute.devices if trains else 1) if config.get("gpus", True) else 0
     if trains and compute.nodes > 1:
-        # As an `mpi` job it is started once, and itself starts the nodes.
-        made.resources.update({"mpi": "srun", "nodes": compute.nodes, "tasks": compute.nodes})
+        # As an `mpi` job it is started once, and itself starts the nodes. Unlike `gpu`, which
+        # Slurm may spread unevenly, `gres` counts for each node.
+        nodes = {"mpi": "srun", "nodes": compute.nodes, "tasks": compute.nodes, "tasks_per_gpu": 0}
+        made.resources.update(nodes | {"gpu": 0} | ({"gres": f"gpu:{gpus}"} if gpus else {}))
+    elif stated:
+        made.resources.update({"gpu": gpus})

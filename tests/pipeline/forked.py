@@ -7,6 +7,7 @@ import os
 import resource
 import runpy
 import shutil
+import socket
 import sys
 from copy import copy
 
@@ -39,6 +40,7 @@ PRELOADED = [
 
 def _run_stage(folder, command, log, most_bytes):
     os.chdir(folder)
+    os.environ["GLOO_SOCKET_IFNAME"] = socket.if_indextoname(1)  # Nodes, too, meet on loopback.
     with log.open("w") as file:
         os.dup2(file.fileno(), 2)
     if most_bytes:

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from tests import toys
 from tests.pipeline.forked import SmallProject
 from tests.waiting import wait_until
 
@@ -48,21 +49,25 @@ def stop_at(project, step, name="ml", number=signal.SIGKILL, delay=0.0):
     return process.exitcode
 
 
-def test_thirty_kills_at_random_moments_change_no_bit(project, unbroken):
-    rng, kills = random.Random(0), 0
-    for name, steps in (("ml", 60), ("rl", 30)):
-        for step in sorted(rng.choices(range(steps - 3), k=KILLS)):
-            number = rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
-            # Where the step is saved already, the signal comes during the start.
-            kills += stop_at(project, step, name, number, delay=rng.uniform(0, 0.03)) != 0
+def test_thirty_kills_at_random_moments_change_no_bit(project, tmp_path):
+    project.set(ml={"steps": 300}, rl={"steps": 150})
+    unbroken, rng = project.copy_to(tmp_path / "unbroken"), random.Random(0)
+    unbroken.set(compute={"checkpoint_seconds": None})
+    for name in ("ml", "rl"):
+        for number in rng.choices([signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGINT], k=KILLS):
+            # Saving at every step, a kill mostly hits a save. Otherwise it loses several steps.
+            project.set(compute={"checkpoint_seconds": rng.choice([0, 0.05])})
+            step = project.saved_step(name) + 1
+            assert stop_at(project, step, name, number, delay=rng.uniform(0, 0.06)) != 0
+        assert stop_at(project, 0, name, delay=rng.uniform(0, 0.3)) != 0  # As it starts.
         saved = project.saved_step(name)
-        assert resumed_from(project.stage(f"train_{name}")) == saved
+        assert resumed_from(project.stage(f"train_{name}")) == saved >= KILLS - 1
+        unbroken.stage(f"train_{name}")
         assert project.trained(name) == unbroken.trained(name)
         assert len(list((project / f"work/resume/train_{name}").rglob("*"))) == 2
-    assert kills >= 20
 
 
-def test_both_runners_go_on_after_either_was_killed(project, unbroken):
+def test_both_runners_go_on_after_either_was_killed(project):
     dvc, snakemake = ["dvc", "repro", "train_ml"], ["snakemake", "--cores", "1", "train_ml"]
     project.set(ml={"steps": 200})
     expected = project.copy_to(project.folder.parent / "unbroken")
@@ -141,6 +146,21 @@ def test_no_other_change_resumes_and_taking_it_back_loses_nothing(project, file,
     assert resumed_from(project.stage("train_ml")) == saved
 
 
+def test_a_mistyped_number_of_steps_loses_nothing(project):
+    project.set(ml={"steps": 10, "schedule": "constant"})
+    project.stage("train_ml")
+    project.set(ml={"steps": 200_000})
+    stop_at(project, 12)
+    project.set(ml={"steps": 20})
+    assert resumed_from(project.stage("train_ml")) == 10
+
+
+def test_new_weights_in_a_model_folder_are_a_change(project):
+    project.stage("base")
+    toys.stock_model(seed=5).save_pretrained(project / "data/model")
+    assert "up to date" not in project.stage("base")
+
+
 def test_only_two_runs_of_a_stage_are_kept(project):
     for steps in (1, 2, 3, 4):
         project.set(ml={"steps": steps})
@@ -166,7 +186,7 @@ def test_a_second_run_waits_for_the_first(project, unbroken):
 
 def test_a_stage_whose_outputs_dvc_cleared_is_not_taken_for_finished(project, unbroken):
     first = project.start("train_ml", "first")
-    wait_until(lambda: project.saved_step("ml") >= 1)
+    wait_until((project / "work/done/train_ml/proof").exists)
     shutil.rmtree(project / "work/done/train_ml")
     first.join()
     assert "has taken train_ml over" in (project / "first").read_text()
@@ -189,6 +209,7 @@ def test_decoding_resumes_and_shards_without_changing_a_summary(project, tmp_pat
     wait_until(lambda: list(killed.folder.glob("work/resume/decode*/*/part-*")))
     process.kill()
     process.join()
+    (killed / file).unlink(missing_ok=True)  # In case it was faster than the kill.
     assert "parts are done" in killed.stage(command)
 
     sharded.set(compute={"shards": 2})

@@ -1,6 +1,7 @@
 """Training on two processes, through torchrun."""
 
 import os
+import shlex
 import shutil
 import signal
 import sys
@@ -14,10 +15,12 @@ from tests.pipeline.forked import SmallProject
 from tests.waiting import wait_until
 from tether.rl.checkpoints import read_state
 
-TWO_NODES = """
+LAUNCHER = """
 import subprocess, sys
 sys.exit(max(node.wait() for node in [subprocess.Popen(sys.argv[1:], cwd="/") for _ in "12"]))
 """
+TWO_NODES = {"nodes": 2, "launcher": shlex.join([sys.executable, "-c", LAUNCHER])}
+TWO_DEVICES = {"devices": 2}
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +53,7 @@ def assert_same_training(project, expected, name):
 
 def test_two_devices_give_the_updates_of_one_with_the_joint_batch(alone, tmp_path):
     project = alone.copy_to(tmp_path)
-    project.set(compute={"devices": 2})
+    project.set(compute=TWO_DEVICES)
     log = project.stage("train_rl")
     assert log.count("Validation at step 4") == 1
     assert "Resuming" not in log
@@ -59,22 +62,22 @@ def test_two_devices_give_the_updates_of_one_with_the_joint_batch(alone, tmp_pat
 
 def test_so_do_two_nodes(alone, tmp_path):
     project = alone.copy_to(tmp_path)
-    (tmp_path / "nodes.py").write_text(TWO_NODES)
-    project.set(compute={"nodes": 2, "launcher": f"{sys.executable} {tmp_path}/nodes.py"})
+    project.set(compute=TWO_NODES)
     project.stage("train_ml")
     assert_same_training(project, alone, "ml")
 
 
-def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, tmp_path):
+@pytest.mark.parametrize("team", [TWO_DEVICES, TWO_NODES])
+def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, tmp_path, team):
     project = alone.copy_to(tmp_path)
-    project.set(compute={"devices": 2}, rl={"steps": 20, "passes": 1, "accumulate": 1})
+    project.set(compute=team, rl={"steps": 60, "passes": 1, "accumulate": 1})
     shutil.rmtree(project / "work/resume")
     unbroken = project.copy_to(tmp_path / "unbroken")
     unbroken.stage("train_rl")
-    for step, number in ((2, signal.SIGTERM), (8, signal.SIGKILL)):
+    for step, number in ((2, signal.SIGTERM), (20, signal.SIGKILL)):
         process = project.start("train_rl")
         wait_until(lambda step=step: project.saved_step("rl") >= step)
-        workers = psutil.Process(process.pid).children()
+        workers = psutil.Process(process.pid).children(recursive=True)
         os.kill(process.pid, number)
         process.join()
         assert not psutil.wait_procs(workers, timeout=120)[1]
@@ -83,6 +86,18 @@ def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, tmp_path)
         assert ("Saved step" in log) == (number == signal.SIGTERM)
     assert "Resuming" in project.stage("train_rl")
     assert project.trained("rl") == unbroken.trained("rl")
+
+
+def test_a_process_that_the_system_kills_is_named(alone, tmp_path):
+    project = alone.copy_to(tmp_path)
+    project.set(compute=TWO_DEVICES, rl={"steps": 9999})
+    process = project.start("train_rl")
+    wait_until(lambda: project.saved_step("rl") > 4)
+    psutil.Process(process.pid).children()[-1].kill()
+    process.join()
+    log = (project / "log").read_text()
+    assert "Error: A training process was killed. If memory ran out" in log
+    assert "Traceback" not in log
 
 
 def test_a_batch_that_cannot_be_shared_is_refused(alone, tmp_path):

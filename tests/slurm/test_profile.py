@@ -29,9 +29,9 @@ def test_training_asks_for_the_devices_and_nodes_of_params(tmp_path):
         return {rule: set(stated.split(", ")) for rule, stated in found}
 
     asked = resources()
-    assert {"gpu=8", "nodes=2", "tasks=2", "mem_mb=64000", "runtime=720"} <= asked["train_rl"]
+    assert {"gres=gpu:4", "nodes=2", "tasks=2", "mem_mb=64000", "runtime=720"} <= asked["train_rl"]
     assert all(
         "gpu=1" in asked[rule] for rule in asked if rule.startswith(("dec", "score", "shard"))
     )
     assert "gpu" not in str(asked["report"])
-    assert not re.search("gpu=[1-9]", str(resources("--config", "gpus=0")))
+    assert not re.search("gpu[=:][1-9]", str(resources("--config", "gpus=0")))

@@ -7,14 +7,19 @@ import json
 import logging
 import os
 import shlex
+import shutil
+import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 
 import torch
+from fasteners import InterProcessReaderWriterLock
 from torch import distributed
 from torch.distributed.elastic.multiprocessing.api import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
@@ -29,21 +34,25 @@ from tether.runtime import prepare_device
 
 # For a process that is told to stop, to finish its step and save.
 SECONDS_TO_STOP = 600
-_PLAN, _PROBLEM = "plan.json", "problem.txt"
+_SECONDS_BETWEEN_LOOKS = 0.2
+# The files of a meeting. Whatever the other processes report after a death only follows from it.
+_PLAN, _PROBLEM, _DEATH, _STOP, _ALIVE = "plan.json", "problem", "death", "stop", "alive"
 _INTERRUPTED = "interrupted"
+
+logger = logging.getLogger(__name__)
 
 
 def run_team(arguments: list[str], settings: ComputeSettings, meeting: Path) -> None:
     """Run `python *arguments` once for each device. `meeting` is a folder that no team has used."""
     plan = {"arguments": arguments, "settings": settings.model_dump()}
     (meeting / _PLAN).write_text(json.dumps(plan))
-    has_succeeded = _run_node(meeting) if settings.nodes == 1 else _run_nodes(settings, meeting)
-    if has_succeeded:
+    if _run_node(meeting) if settings.nodes == 1 else _run_nodes(settings, meeting):
         return
-    problem = (meeting / _PROBLEM).read_text("utf-8") if (meeting / _PROBLEM).exists() else ""
+    reports = [file for file in (meeting / _DEATH, meeting / _PROBLEM) if file.exists()]
+    problem = reports[0].read_text("utf-8") if reports else ""
     if problem == _INTERRUPTED:
         raise KeyboardInterrupt
-    raise TetherError(problem or "compute.launcher failed to start the nodes.")
+    raise TetherError(problem or "Training has stopped, for the reason above.")
 
 
 @contextmanager
@@ -52,7 +61,7 @@ def joined(meeting: Path) -> Iterator[None]:
     end_with_parent(int(os.environ["TETHER_AGENT"]))
     rank, size, device = (int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK"))
     if rank:
-        logging.disable(logging.INFO)
+        logging.disable(logging.WARNING)
     try:
         if has_gpus := torch.cuda.is_available():
             if device >= (gpus := torch.cuda.device_count()):
@@ -64,15 +73,17 @@ def joined(meeting: Path) -> Iterator[None]:
         yield
         distributed.destroy_process_group()
     except (TetherError, OSError, KeyboardInterrupt) as error:
-        _report(meeting, _INTERRUPTED if isinstance(error, KeyboardInterrupt) else str(error))
+        _report(
+            meeting / _PROBLEM, _INTERRUPTED if isinstance(error, KeyboardInterrupt) else str(error)
+        )
         sys.exit(1)
 
 
-def _report(meeting: Path, problem: str) -> None:
+def _report(file: Path, problem: str) -> None:
     """Keep the first problem alone, as the others follow from it."""
     try:
-        with (meeting / _PROBLEM).open("x", encoding="utf-8") as file:
-            file.write(problem)
+        with file.open("x", encoding="utf-8") as stream:
+            stream.write(problem)
     except FileExistsError:
         pass
     except OSError:  # The disk may be the problem.
@@ -80,17 +91,32 @@ def _report(meeting: Path, problem: str) -> None:
 
 
 def _run_nodes(settings: ComputeSettings, meeting: Path) -> bool:
-    launcher = shlex.split(settings.launcher)
+    launcher = shlex.split(settings.launcher.replace("{nodes}", str(settings.nodes)))
     command = [*launcher, sys.executable, "-m", __name__, str(Path.cwd()), str(meeting)]
-    # The nodes are told to stop by whatever started them, and this process outlives them.
-    with Interrupts().caught():
-        try:
-            return subprocess.run(command).returncode == 0
-        except FileNotFoundError as error:
-            raise TetherError(
-                f"compute.nodes: there is no {launcher[0]} here. Run on Slurm, or set "
-                "compute.launcher to a command that starts a program once on each node."
-            ) from error
+    logger.info("Starting %d nodes with: %s", settings.nodes, shlex.join(launcher))
+    if not shutil.which(launcher[0]):
+        raise TetherError(
+            f"compute.nodes: there is no {launcher[0]} here. Run on Slurm, or set "
+            "compute.launcher to a command that starts a program once on each node."
+        )
+    interrupts, alive = Interrupts(), InterProcessReaderWriterLock(meeting / _ALIVE)
+    # Out of the reach of Ctrl-C, as a launcher may kill its nodes before they have saved.
+    with interrupts.caught(), alive.write_lock():
+        nodes = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        while nodes.poll() is None:
+            if interrupts.are_pending:
+                (meeting / _STOP).touch()
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return nodes.returncode == 0
+
+
+def _follow_the_stage(meeting: Path) -> None:
+    """From another node, stop when the stage is told to, and die when it does."""
+    alive, has_stopped = InterProcessReaderWriterLock(meeting / _ALIVE), False
+    while not alive.acquire_read_lock(timeout=_SECONDS_BETWEEN_LOOKS):
+        if not has_stopped and (has_stopped := (meeting / _STOP).exists()):
+            os.kill(os.getpid(), signal.SIGTERM)
+    os._exit(1)
 
 
 def _run_node(meeting: Path) -> bool:
@@ -104,7 +130,7 @@ def _run_node(meeting: Path) -> bool:
     if settings.nodes == 1:
         for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
             os.environ[name] = socket.if_indextoname(1)
-    logging.getLogger("torch.distributed.elastic").setLevel(logging.CRITICAL)
+    logging.disable()  # torchrun would describe each failure at length.
     config = LaunchConfig(
         min_nodes=settings.nodes,
         max_nodes=settings.nodes,
@@ -120,16 +146,22 @@ def _run_node(meeting: Path) -> bool:
         elastic_launch(config, sys.executable)(*plan["arguments"])
         return True
     except SignalException:
-        _report(meeting, _INTERRUPTED)
+        _report(meeting / _PROBLEM, _INTERRUPTED)
     except ChildFailedError as error:
-        rank, failure = error.get_first_failure()
-        cause = f"was killed by {failure.signal_name()}" if failure.exitcode < 0 else "failed"
-        _report(meeting, f"Process {rank} {cause}.")
+        if any(failure.exitcode == -signal.SIGKILL for failure in error.failures.values()):
+            _report(
+                meeting / _DEATH,
+                "A training process was killed. If memory ran out, lower batch_size and raise "
+                "accumulate, set gradient_checkpointing, or lower compute.devices.",
+            )
     except RendezvousError as error:
-        _report(meeting, f"The {settings.nodes} nodes did not all meet: {error}")
+        _report(meeting / _PROBLEM, f"The {settings.nodes} nodes did not all meet: {error}")
+    finally:
+        logging.disable(logging.NOTSET)
     return False
 
 
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
+    Thread(target=_follow_the_stage, args=[Path(sys.argv[2])], daemon=True).start()
     sys.exit(not _run_node(Path(sys.argv[2])))

@@ -215,3 +215,5 @@ class Trainer:
             load_moments(self._updater.optimizer, state["optimizer"])
             self.task.load_state_dict(state["task"])
             logger.info("Resuming %s from step %d.", self.task.name, self._progress.step)
+            if (before := self._progress.threads) != torch.get_num_threads():
+                logger.warning("It began on %d threads, so its last bits may differ.", before)

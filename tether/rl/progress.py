@@ -4,6 +4,8 @@ import logging
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import torch
+
 from tether.rl.logs import Row
 
 logger = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ class Progress:
 
     started: str = field(default_factory=lambda: f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}")
     rows: list[Row] = field(default_factory=lambda: [{"step": 0}])
+    threads: int = field(default_factory=torch.get_num_threads)
     validated_step: int = -1
     best_step: int = 0
     best_rank: list[float] = field(default_factory=list)

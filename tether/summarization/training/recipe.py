@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 
+from tether.memory import memory_advice
 from tether.rl.checkpoints import Checkpoints
 from tether.rl.loop import Trainer
 from tether.rl.progress import History
@@ -14,6 +15,8 @@ from tether.summarization.model.lora import adapters
 from tether.summarization.model.policy import Policy
 from tether.summarization.settings import SUITED_TO_THE_MODEL, LoraSettings, TrainingSettings
 from tether.summarization.training.task import Lessons, SummarizationTask
+
+SMALLER_MODEL = "Name a smaller model.name, or set model.lora."
 
 logger = logging.getLogger(__name__)
 Kind = TypeVar("Kind", bound=TrainingSettings)
@@ -35,8 +38,9 @@ def train_policy(
     with adapters(policy, lora):
         count = sum(parameter.numel() for parameter in trainable(policy))
         logger.info("Training %s weights at a rate of %g.", f"{count:,}", settings.learning_rate)
-        trainer = Trainer(kind(policy, lessons, settings), settings, lessons.seed, checkpoints)
-        return trainer.run(log_folder)
+        with memory_advice(SMALLER_MODEL):
+            task = kind(policy, lessons, settings)
+        return Trainer(task, settings, lessons.seed, checkpoints).run(log_folder)
 
 
 def _suited(settings: Kind, policy: Policy, lora: LoraSettings | None) -> Kind:
