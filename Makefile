@@ -26,6 +26,7 @@ bench: $(INSTALLED)
 	for name in rl_step ml_step decode metrics; do \
 		$(IN_VENV) python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
 	done
+	$(IN_VENV) python -m benchmarks.corpus
 
 install: $(INSTALLED)
 

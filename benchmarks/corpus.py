@@ -28,7 +28,7 @@ from tether.summarization.corpus import Record
 # CNN/DailyMail's means are 780 and 56 words.
 DOCUMENT_SENTENCES, SUMMARY_SENTENCES, SENTENCE_WORDS = (15, 64), (2, 5), (8, 33)
 RAREST_RANK = 200_000
-STAGES = ("ingest", "base", "tokenize", "bins", "train_ml")
+STAGES = ("ingest", "base", "tokenize", "corruption", "bins", "train_ml")
 PEER = """
 import sys, datasets, transformers
 tokenizer = transformers.AutoTokenizer.from_pretrained("work/models/base")

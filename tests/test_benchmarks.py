@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from benchmarks import decode
+from benchmarks import corpus, decode
 from benchmarks.ml_step import grouped_by_length
 from benchmarks.peak import count_operations
 from benchmarks.race import race
@@ -98,6 +98,12 @@ def test_a_race_gives_each_runner_its_rounds_and_drops_the_first():
     results = race({"list": list, "sum": sum}, rounds=2)
     assert [result.output for result in results.values()] == [[1, 2, 3], 6]
     assert all(len(r.seconds) == 2 and r.peak_bytes > 10**7 for r in results.values())
+
+
+def test_the_corpus_benchmark_runs_every_stage(model):
+    found = corpus.run(60, model, with_peer=False)
+    assert list(found) == list(corpus.STAGES)
+    assert all(peak > 10**7 for _, peak in found.values())
 
 
 def test_a_runner_that_fails_ends_the_race():

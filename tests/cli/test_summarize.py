@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import torch
 
 from tests import toys
 from tether import Summarizer
+from tether.cli.bookmark import Bookmark
 from tether.errors import TetherError
 from tether.summarization.words import count_words
 
@@ -117,3 +119,46 @@ def test_int8_reaches_the_products_and_still_keeps_to_the_range(summarize, model
     assert count_words(result.stdout) in (4, 5)
     with pytest.raises(TetherError, match="precision must be"):
         Summarizer.load(model, precision="int4")
+
+
+@pytest.fixture
+def interrupted(summarize, monkeypatch):
+    """Return a command that was stopped while it wrote the third chunk of its output."""
+    monkeypatch.setattr("tether.summarization.summarizer.DOCUMENTS_PER_CHUNK", 2)
+    Path("in.txt").write_text("\n".join(["cats", *(r.document for r in toys.records(6))]))
+    calls, move = itertools.count(), Bookmark.move
+
+    def stop_once(self, rows, failures):
+        if rows and next(calls) == 2:
+            raise KeyboardInterrupt
+        move(self, rows, failures)
+
+    def start(name):
+        command = "in.txt", "--lines", "--words=4-5", f"-o{name}"
+        monkeypatch.setattr(Bookmark, "move", stop_once)
+        summarize(*command, fails=True)
+        return command
+
+    return start
+
+
+@pytest.mark.parametrize("ending", [".csv", ".jsonl", ".txt"])
+def test_the_same_command_goes_on_with_an_unfinished_file(summarize, interrupted, ending):
+    command = interrupted(f"out{ending}")
+    log = summarize(*command, fails=True).stderr
+    assert "after 4 of 7 documents" in log
+    assert "1 of 7 documents have no summary" in log
+    summarize(*command[:-1], f"-owhole{ending}", fails=True)
+    assert Path(f"out{ending}").read_bytes() == Path(f"whole{ending}").read_bytes()
+    assert not list(Path().glob("*.resume"))
+    assert "exists" in summarize(*command, fails=True).stderr
+
+
+@pytest.mark.parametrize("change", ["options", "in.txt", "out.csv"])
+def test_after_any_change_it_leaves_the_file_alone(summarize, interrupted, change):
+    command = interrupted("out.csv")
+    if change != "options":
+        Path(change).write_bytes(b"now " + Path(change).read_bytes())
+    before, more = Path("out.csv").read_bytes(), ["--beam-size=2"] * (change == "options")
+    assert "was edited, or begun with" in summarize(*command, *more, fails=True).stderr
+    assert Path("out.csv").read_bytes() == before

@@ -40,6 +40,7 @@ PRELOADED = [
 
 def _run_stage(folder, command, log, most_bytes):
     os.chdir(folder)
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Only a CPU promises the same bits.
     os.environ["GLOO_SOCKET_IFNAME"] = socket.if_indextoname(1)  # Nodes, too, meet on loopback.
     with log.open("w") as file:
         os.dup2(file.fileno(), 2)

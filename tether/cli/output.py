@@ -20,8 +20,6 @@ def choose_format(path: Path | None, asked: str | None) -> str:
     """Return the format that is asked for, or that a new file's ending names."""
     from tether.tables.formats import SUFFIXES
 
-    if path and path.exists():
-        raise TetherError(f"{path} exists. Remove it, or name a new file.")
     ending = path.suffix.lower() if path else ""
     if not asked and ending not in FORMATS and ending in (*SUFFIXES, ".gz"):
         raise TetherError(f"Tether writes {', '.join(FORMATS)} files, not {ending}.")
@@ -30,13 +28,14 @@ def choose_format(path: Path | None, asked: str | None) -> str:
 
 @contextmanager
 def open_output(path: Path | None, form: str) -> Iterator[Callable[[str, "Output"], None]]:
-    """Yield a function that writes an id with its output."""
+    """Yield a function that adds an id with its output."""
     # Without a byte-order mark, Excel would not take a CSV file for UTF-8.
     encoding = "utf-8-sig" if form == "csv" else "utf-8"
-    with path.open("x", encoding=encoding, newline="") if path else nullcontext(sys.stdout) as file:
+    with path.open("a", encoding=encoding, newline="") if path else nullcontext(sys.stdout) as file:
         table = csv.writer(file, lineterminator="\n")
-        if form == "csv":
+        if form == "csv" and not (path and file.tell()):
             table.writerow(["id", "summary", "error"])
+            file.flush()
 
         def write(name: str, output: "Output") -> None:
             error = output.problem or ("" if output.finished else "unfinished at the token limit")

@@ -1,13 +1,17 @@
 """`tether summarize`."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import tee
+from functools import partial
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from tether.cli.bookmark import Bookmark, refuse_to_overwrite
 from tether.cli.options import document_option, id_option, mention_options, words_option
 from tether.cli.output import choose_format, open_output
 from tether.cli.pipes import as_file, name_of
@@ -15,6 +19,10 @@ from tether.errors import TetherError
 from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange
 from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS, PRECISIONS
+from tether.version import exact_version
+
+if TYPE_CHECKING:
+    from tether.summarization.data.orders import Order
 
 
 def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
@@ -45,7 +53,7 @@ def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dic
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A new file to write, in the format of its ending.",
+    help="A new file to write, in the format of its ending, or an unfinished one to go on with.",
 )
 @click.option("--beam-size", type=click.IntRange(1, MAX_BEAM_SIZE), default=5, show_default=True)
 @click.option("--max-tokens", type=click.IntRange(1, MAX_SUMMARY_TOKENS), help="Cap on a summary.")
@@ -72,8 +80,6 @@ def summarize(
     lines: bool,
     form: str | None,
     output: Path | None,
-    beam_size: int,
-    max_tokens: int | None,
     precision: str,
     document: str | None,
     id: str | None,  # noqa: A002 - the option's name
@@ -86,17 +92,18 @@ def summarize(
     """
     from tqdm import tqdm
 
-    from tether.summarization.data.orders import Order, Orders
+    from tether.summarization.data.orders import Orders
 
+    refuse_to_overwrite(output)
     form, phrases = choose_format(output, form), checked_mentions(mention)
     with as_file(path) as file:
         orders = Orders(file, document, id, words, words_column, lines, mention_column)
         # A broken row stops the command now, not after hours of work.
         count = sum(1 for _ in orders)
 
-        from tether.summarization.summarizer import Summarizer
+        from tether.summarization.summarizer import DOCUMENTS_PER_CHUNK, Summarizer
 
-        def request(order: Order) -> tuple[str, dict[str, Any]]:
+        def request(order: "Order") -> tuple[str, dict[str, Any]]:
             asked = (phrases or None) if order.mention is None else phrases + order.mention
             wishes = {
                 "words": order.words,
@@ -106,19 +113,37 @@ def summarize(
             return order.document, bins | wishes
 
         summarizer = Summarizer.load(model, precision)
-        named, asked = tee(replace(orders, usual_mention_column=summarizer.mention_column))
+        orders = replace(orders, usual_mention_column=summarizer.mention_column)
         stated = {name: value for name, value in search.items() if value is not None}
-        outputs = summarizer.stream(map(request, asked), beam_size, max_tokens, **stated)
-        failures = 0
-        with open_output(output, form) as write:
-            bar = tqdm(outputs, total=count, unit="document", leave=False, disable=None)
-            for answer, order in zip(bar, named, strict=True):
-                write(order.id, answer)
-                if answer.problem:
-                    failures += 1
-                    place = order.place.replace(file, name_of(path), 1)
-                    tqdm.write(
-                        f"{place}: no summary for {order.id!r}: {answer.problem}.", sys.stderr
-                    )
-    if failures:
+        answer = partial(summarizer.stream, **stated)
+        answer([])  # Wrong options stop the command before it makes a file.
+        bookmark = Bookmark(output, _key(orders, model) if output else "")
+        with bookmark.held(), open_output(output, form) as write:
+            bookmark.move(rows=0, failures=0)  # Past the header.
+            if done := bookmark.place.rows:
+                click.echo(f"Resuming {output} after {done:,} of {count:,} documents.", err=True)
+            bar = tqdm(total=count, initial=done, unit="document", leave=False, disable=None)
+            rest = islice(orders, done, None)
+            while chunk := list(islice(rest, DOCUMENTS_PER_CHUNK)):
+                answers = list(answer(map(request, chunk)))
+                for order, found in zip(chunk, answers, strict=True):
+                    write(order.id, found)
+                    if found.problem:
+                        place = order.place.replace(file, name_of(path), 1)
+                        problem = f"{place}: no summary for {order.id!r}: {found.problem}."
+                        tqdm.write(problem, sys.stderr)
+                bookmark.move(len(chunk), sum(bool(found.problem) for found in answers))
+                bar.update(len(chunk))
+            bar.close()
+    if failures := bookmark.place.failures:
         raise TetherError(f"{failures:,} of {count:,} documents have no summary.")
+
+
+def _key(orders: Iterable["Order"], model: str) -> str:
+    """Hash the documents with the options, the model's files and the library."""
+    files = {file.name: file.stat().st_mtime_ns for file in sorted(Path(model).glob("*"))}
+    options = sorted(click.get_current_context().params.items())
+    digest = sha256(repr([options, files, exact_version()]).encode())
+    for order in orders:
+        digest.update(repr([order.id, order.document, order.words, order.mention]).encode())
+    return digest.hexdigest()

@@ -23,7 +23,7 @@ from tether.rl.settings import ComputeSettings
 FORMAT_VERSION = 1
 # Unless the user states an interval, it is at least this long, and so many times a save's own time.
 FEWEST_SECONDS = 30
-WORK_PER_SAVE = 50
+WORK_PER_SAVE = 100
 
 State = dict[str, Any]
 logger = logging.getLogger(__name__)
