@@ -100,8 +100,8 @@ def test_a_race_gives_each_runner_its_rounds_and_drops_the_first():
     assert all(len(r.seconds) == 2 and r.peak_bytes > 10**7 for r in results.values())
 
 
-def test_the_corpus_benchmark_runs_every_stage(model):
-    found = corpus.run(60, model, with_peer=False)
+def test_the_corpus_benchmark_runs_every_stage():
+    found = corpus.run(40, "google-t5/t5-small", with_peer=False)
     assert list(found) == list(corpus.STAGES)
     assert all(peak > 10**7 for _, peak in found.values())
 

@@ -185,6 +185,7 @@ def test_a_fresh_clone_gets_a_run_from_a_folder_remote_and_trains_nothing(by_dvc
     by_dvc.run("dvc", "add", "data/toy.csv", "data/model")
     by_dvc.commit()
     by_dvc.run("dvc", "push")
+    assert by_dvc.run("git", "ls-files", "data").split() == ["data/model.dvc", "data/toy.csv.dvc"]
 
     clone = copy(by_dvc)
     clone.folder = tmp_path / "clone"

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -115,8 +114,7 @@ def summarize(
         summarizer = Summarizer.load(model, precision)
         orders = replace(orders, usual_mention_column=summarizer.mention_column)
         stated = {name: value for name, value in search.items() if value is not None}
-        answer = partial(summarizer.stream, **stated)
-        answer([])  # Wrong options stop the command before it makes a file.
+        summarizer.stream([], **stated)  # Wrong options stop the command before it makes a file.
         bookmark = Bookmark(output, _key(orders, model) if output else "")
         with bookmark.held(), open_output(output, form) as write:
             bookmark.move(rows=0, failures=0)  # Past the header.
@@ -125,7 +123,7 @@ def summarize(
             bar = tqdm(total=count, initial=done, unit="document", leave=False, disable=None)
             rest = islice(orders, done, None)
             while chunk := list(islice(rest, DOCUMENTS_PER_CHUNK)):
-                answers = list(answer(map(request, chunk)))
+                answers = list(summarizer.stream(map(request, chunk), **stated))
                 for order, found in zip(chunk, answers, strict=True):
                     write(order.id, found)
                     if found.problem:
