@@ -1,8 +1,9 @@
 """Phrases that a summary must mention: reading them, choosing them and finding them."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import regex
@@ -16,26 +17,27 @@ MOST_KEYWORDS = 3
 
 _LETTER = rf"[[\p{{Letter}}\p{{Number}}\p{{Mark}}]--{UNSPACED_LETTER}]"
 # Not inside a word, nor inside a number such as "4.5" or "1,500".
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)"
+_EDGE = regex.compile(
+    rf"(?:(?<!{_LETTER})|(?!{_LETTER}))(?!(?<=\d)[.,]\d|(?<=\d[.,])\d)", regex.VERSION1
+)
 _SEPARATOR = regex.compile(r"[;|\n]")
 _COMMA = regex.compile(r",(?!\d{3}\b|\s*(?i:inc|ltd|llc|jr|sr)\b)")
 
 
 def count_mentions(phrase: str, text: str) -> int:
     """Count a phrase in a text: as whole words, in any letter case."""
-    return len(_pattern(phrase).findall(_folded(text)))
+    return len(list(_spans(phrase, _folded(text))))
 
 
 def is_mentioned(phrase: str, text: str) -> bool:
     """Say whether a text holds a phrase."""
-    return bool(_pattern(phrase).search(_folded(text)))
+    return any(_spans(phrase, _folded(text)))
 
 
 def blank_out(phrase: str, text: str, blank: str) -> list[str]:
     """Return a copy of the text for each mention of a phrase, with `blank` in its place."""
     text = _plain(text)
-    found = _pattern(phrase).finditer(text)
-    return [text[: mention.start()] + blank + text[mention.end() :] for mention in found]
+    return [text[:start] + blank + text[end:] for start, end in _spans(phrase, text)]
 
 
 def distinct(phrases: Iterable[str]) -> list[str]:
@@ -69,16 +71,18 @@ def split_phrases(cell: str) -> list[str]:
 
 def keywords(document: str, reference: str) -> list[str]:
     """Return a few of the longest words that both texts have, names first, as a user might."""
-    shared = [
+    folded = _folded(document)
+    candidates = [
         word
         for word in distinct(words(reference))
         if word.casefold() not in STOP_WORDS
         and len(word) <= MAX_MENTION_CHARACTERS
-        and is_mentioned(word, document)
+        and _folded(word) in folded
     ]
-    ranked = sorted(shared, key=lambda word: (word.lower() in document, -len(word)))
+    ranked = sorted(candidates, key=lambda word: (word.lower() in document, -len(word)))
+    shared = (word for word in ranked if is_mentioned(word, document))
     # Users name one phrase as often as several.
-    return ranked[: 1 + len(reference) % MOST_KEYWORDS]
+    return list(islice(shared, 1 + len(reference) % MOST_KEYWORDS))
 
 
 def _plain(text: str) -> str:
@@ -90,7 +94,17 @@ def _folded(text: str) -> str:
     return _plain(text).casefold()
 
 
+def _spans(phrase: str, text: str) -> Iterator[tuple[int, int]]:
+    """Check the edges apart, as compiling them into each phrase's pattern would take far longer."""
+    pattern, place = _pattern(phrase), 0
+    while place < len(text) and (found := pattern.search(text, place)):
+        start, end = found.span()
+        if is_whole := _EDGE.match(text, start) and _EDGE.match(text, end):
+            yield start, end
+        place = max(start + 1, end if is_whole else 0)
+
+
 @lru_cache(maxsize=4096)
 def _pattern(phrase: str) -> regex.Pattern[str]:
     body = r"\s+".join(map(regex.escape, _folded(phrase).split()))
-    return regex.compile(_EDGE + body + _EDGE, regex.VERSION1 | regex.IGNORECASE)
+    return regex.compile(body, regex.VERSION1 | regex.IGNORECASE)

@@ -19,7 +19,9 @@ def read_parquet(path: Path) -> Iterator[Row]:
 
     try:
         source = input_stream(path).read_buffer() if path.suffix.lower() == ".gz" else path
-        batches = parquet.ParquetFile(source).iter_batches(_ROWS_AT_ONCE)
+        # Unbuffered, it would hold a whole row group, which may be the whole file.
+        file = parquet.ParquetFile(source, buffer_size=2**20, pre_buffer=False)
+        batches = file.iter_batches(_ROWS_AT_ONCE)
         yield from _numbered(str(path), (row for batch in batches for row in batch.to_pylist()))
     except (ArrowException, OSError, UnicodeError) as error:
         raise TetherError(f"Cannot read {path} as Parquet: {error}") from error
