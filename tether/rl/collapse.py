@@ -56,7 +56,7 @@ def runaway(limit: Limit, rows: Sequence[Row]) -> str:
     if not (is_stuck and is_never_met and last > first):
         return ""
     return (
-        f"The limit {limit.term} {limit} seems out of reach: its multiplier grew from {first:.3g} "
-        f"to {last:.3g} between steps {recent[0]['step']} and {recent[-1]['step']}, and validation "
+        f"The limit {limit.term} {limit} seems out of reach: its multiplier grew from {first:.4g} "
+        f"to {last:.4g} between steps {recent[0]['step']} and {recent[-1]['step']}, and validation "
         f"is still at {validated:.3g}. Loosen it, or a limit that works against it."
     )

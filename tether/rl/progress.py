@@ -43,7 +43,7 @@ class Progress:
     @property
     def history(self) -> History:
         """What is worth keeping beside the model."""
-        return History(self.rows, self.best_step, list(filter(None, self.warnings.values())))
+        return History(self.rows, self.best_step, list(self.warnings.values()))
 
     def validated(self, rank: list[float]) -> bool:
         """Count a validation of this step, and say whether it is the best so far."""
@@ -57,8 +57,9 @@ class Progress:
 
     def warn(self, subject: str, message: str, *, lasts: bool = True) -> None:
         """Log the first message on a subject. Unless it `lasts`, the next one replaces it."""
-        is_known = bool(self.warnings.get(subject))
-        if message and not is_known:
+        if message and subject not in self.warnings:
             logger.warning(message)
-        if not (is_known and lasts):
             self.warnings[subject] = message
+        elif not lasts:
+            self.warnings.pop(subject, None)
+            self.warnings |= {subject: message} if message else {}
