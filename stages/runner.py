@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from stages.graph import Graph, Job
@@ -18,6 +19,7 @@ from stages.params import PARAMS, checked_params, read_yaml
 from stages.resume import Resume, folder_for
 from stages.sections import sections_of
 from tether.errors import TetherError
+from tether.files import PARTIAL
 from tether.summarization.settings import Params
 from tether.version import VERSION_FILE
 
@@ -109,12 +111,11 @@ def _run_shard(graph: Graph, job: Job, work: Callable[..., None], shard: str, sh
 def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
     from tether.rl.launch import run_team  # It imports torch.
 
-    meeting = resume.folder / "team"
-    _clear(meeting)
-    meeting.mkdir()
-    # params.yaml itself may be edited before they have read it.
-    (meeting / "params.json").write_text(json.dumps(stated))
-    run_team([*job.command.split()[1:], f"{TEAM}{meeting}"], params.compute, meeting)
+    with TemporaryDirectory(prefix=PARTIAL, dir=resume.folder, ignore_cleanup_errors=True) as name:
+        meeting = Path(name)
+        # params.yaml itself may be edited before they have read it.
+        (meeting / "params.json").write_text(json.dumps(stated))
+        run_team([*job.command.split()[1:], f"{TEAM}{meeting}"], params.compute, meeting)
 
 
 def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:

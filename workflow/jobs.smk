@@ -88,4 +88,4 @@ for made in workflow.rules:
         nodes = {"mpi": "srun", "nodes": compute.nodes, "tasks": compute.nodes, "tasks_per_gpu": 0}
         made.resources.update(nodes | {"gpu": 0} | ({"gres": f"gpu:{gpus}"} if gpus else {}))
     elif stated:
-        made.resources.update({"gpu": gpus})
+        made.resources.update({"gpu": gpus, "nodes": 1})

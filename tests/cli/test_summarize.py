@@ -123,19 +123,20 @@ def test_int8_reaches_the_products_and_still_keeps_to_the_range(summarize, model
 
 @pytest.fixture
 def interrupted(summarize, monkeypatch):
-    """Return a command that was stopped while it wrote the third chunk of its output."""
+    """Return a command that was stopped while it wrote the second chunk of its output."""
     monkeypatch.setattr("tether.summarization.summarizer.DOCUMENTS_PER_CHUNK", 2)
     Path("in.txt").write_text("\n".join(["cats", *(r.document for r in toys.records(6))]))
-    calls, move = itertools.count(), Bookmark.move
+    calls, append = itertools.count(), Bookmark._append
 
-    def stop_once(self, rows, failures):
-        if rows and next(calls) == 2:
+    def stop_once(self, output, content):
+        if next(calls) == 1:
+            append(self, output, content[:9])
             raise KeyboardInterrupt
-        move(self, rows, failures)
+        append(self, output, content)
 
     def start(name):
         command = "in.txt", "--lines", "--words=4-5", f"-o{name}"
-        monkeypatch.setattr(Bookmark, "move", stop_once)
+        monkeypatch.setattr(Bookmark, "_append", stop_once)
         summarize(*command, fails=True)
         return command
 
@@ -154,10 +155,12 @@ def test_the_same_command_goes_on_with_an_unfinished_file(summarize, interrupted
     assert "exists" in summarize(*command, fails=True).stderr
 
 
-@pytest.mark.parametrize("change", ["options", "in.txt", "out.csv"])
+@pytest.mark.parametrize("change", ["options", "in.txt", "out.csv", "added"])
 def test_after_any_change_it_leaves_the_file_alone(summarize, interrupted, change):
     command = interrupted("out.csv")
-    if change != "options":
+    if change == "added":
+        Path("out.csv").write_bytes(Path("out.csv").read_bytes() + b"mine\n")
+    elif change != "options":
         Path(change).write_bytes(b"now " + Path(change).read_bytes())
     before, more = Path("out.csv").read_bytes(), ["--beam-size=2"] * (change == "options")
     assert "was edited, or begun with" in summarize(*command, *more, fails=True).stderr

@@ -15,7 +15,8 @@ from tests.waiting import wait_until
 
 # Snakemake's jobs drop SLURM_CONF, so the configuration must be in its usual place.
 CONFIG = Path("/etc/slurm/slurm.conf")
-SIGNS_OF_A_CLUSTER = [CONFIG, Path("/etc/slurm-llnl/slurm.conf"), Path("/run/slurm/conf")]
+GRES = CONFIG.with_name("gres.conf")
+SIGNS_OF_A_CLUSTER = [CONFIG, GRES, Path("/etc/slurm-llnl/slurm.conf"), Path("/run/slurm/conf")]
 PROGRAMS = ["munged", "slurmctld", "slurmd", "sbatch"]
 # The node claims what the profile asks for. Its GPUs are stand-ins, which only Slurm counts.
 SETTINGS = """# From Tether's `make test-slurm`. Remove it if that was killed outright.
@@ -47,9 +48,9 @@ class RefusedError(Exception):
     pass
 
 
-def check_is_free(signs):
+def check_is_free():
     """Refuse a machine that has a Slurm of its own."""
-    found = [str(path) for path in signs if os.path.lexists(path)]
+    found = [str(path) for path in SIGNS_OF_A_CLUSTER if os.path.lexists(path)]
     found += [name for name in ("SLURM_CONF", "SLURM_CONF_SERVER") if name in os.environ]
     names = (process.info["name"] for process in psutil.process_iter(["name"]))
     found += [f"a running {name}" for name in names if name in ("slurmctld", "slurmd")]
@@ -59,16 +60,14 @@ def check_is_free(signs):
 
 @contextmanager
 def cluster():
-    gres = CONFIG.with_name("gres.conf")
-    check_is_free([*SIGNS_OF_A_CLUSTER, gres])
+    check_is_free()
     if os.geteuid() != 0 or not all(map(shutil.which, PROGRAMS)):
         raise RefusedError(
             "This needs root, and: apt-get install slurmctld slurmd slurm-client munge"
         )
     with ExitStack() as stack:
-        # So that SIGTERM, too, stops the daemons and removes the files.
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        stack.callback(signal.signal, signal.SIGTERM, before)
+        for number in (signal.SIGTERM, signal.SIGHUP):  # These, too, must clean up.
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         folder = Path(stack.enter_context(TemporaryDirectory()))
         folder.chmod(0o755)
         (folder / "munge.key").touch(0o600)
@@ -77,7 +76,7 @@ def cluster():
         ports = dict(zip(("controller_port", "node_port"), _free_ports(2), strict=True))
         for file, text in (
             (CONFIG, SETTINGS.format(host=host, folder=folder, **ports)),
-            (gres, GPUS),
+            (GRES, GPUS),
         ):
             with file.open("x") as stream:
                 stack.callback(file.unlink)

@@ -41,7 +41,7 @@ def test_a_training_job_that_is_cancelled_midway_resumes(daemons, tmp_path):
     assert {connection.laddr.ip for connection in connections} == {"127.0.0.1"}
 
     project = SmallProject(tmp_path / "project")
-    project.set(rl={"steps": 150, "validate_every": 50}, compute={"checkpoint_seconds": 9999})
+    project.set(rl={"steps": 400, "validate_every": 50}, compute={"checkpoint_seconds": 9999})
     unbroken = project.copy_to(tmp_path / "unbroken").prepare()
     for name in ("ml", "rl"):
         unbroken.stage(f"train_{name}")
@@ -54,6 +54,7 @@ def test_a_training_job_that_is_cancelled_midway_resumes(daemons, tmp_path):
     with (tmp_path / "log").open("w") as log, project.launch(*command, output=log) as snakemake:
         try:
             wait_until(lambda: "at step 50" in logs() or snakemake.poll() is not None, 600)
+            assert snakemake.poll() is None
             job, resources = running("train_rl")
             slurm("scancel", job)
             assert snakemake.wait(900) == 0
@@ -67,6 +68,6 @@ def test_a_training_job_that_is_cancelled_midway_resumes(daemons, tmp_path):
     saved, resumed = (
         int(re.search(rf"{words} step (\d+)", logs())[1]) for words in ("Saved", "from")
     )
-    assert 50 <= saved == resumed < 150
+    assert 50 <= saved == resumed < 400
     assert project.trained("rl") == unbroken.trained("rl")
     assert (project / "results/report.html").exists()

@@ -1,5 +1,6 @@
 """How far a file of summaries has got, so that the same command can go on with it."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,74 +14,92 @@ from pydantic import BaseModel
 from tether.errors import TetherError, explained
 from tether.files import replacing
 
+_PLACE = "place.json"
+
 
 class Place(BaseModel):
-    """A start of the file that is whole. `key` hashes the command, its model and its input."""
+    """What the file holds once `text` follows its first `size` bytes, which have this `sha256`."""
 
     format_version: Literal[1] = 1
-    key: str
+    key: str  # Hashes the command, its model and its input.
     rows: int = 0
     failures: int = 0
     size: int = 0
-    sha256: str = sha256().hexdigest()
+    sha256: str = ""
+    text: str = ""
 
 
 class Bookmark:
-    """Keeps a `place` in a hidden folder beside the output. Standard output has none."""
+    """Adds to an output, noting each piece beforehand in a hidden folder beside it.
+
+    So whatever stops it, the file can be completed, and nothing in it is ever overwritten.
+    """
 
     def __init__(self, output: Path | None, key: str) -> None:
         self.place = Place(key=key)
         self._output = output
-        self._digest = sha256()
+        self._digest, self._size = sha256(), 0
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Cut an unfinished output back to its place, and forget that once it is finished."""
+        """Go to the end of an unfinished output, and forget the place once it is finished."""
         if not (output := self._output):
             yield
             return
         output.parent.stat()  # The lock would make a folder whose name was mistyped.
-        lock = InterProcessLock(_folder(output) / "lock")
+        lock, is_finished = InterProcessLock(_folder(output) / "lock"), False
         if not lock.acquire(blocking=False):
             raise TetherError(f"Another command is writing {output}.")
         try:
             if output.exists():
-                self._go_back(output)
-            self.move(rows=0, failures=0)
+                self._catch_up(output)
             yield
+            is_finished = True
         finally:
             lock.release()
-        shutil.rmtree(_folder(output))
+            if is_finished or not output.exists():
+                shutil.rmtree(_folder(output))
 
-    def move(self, rows: int, failures: int) -> None:
-        """Take in the rows that have been written since the last move."""
+    def add(self, text: str, rows: int, failures: int) -> None:
+        """Write some more rows, of which some have no summary."""
         place = self.place
         place.rows, place.failures = place.rows + rows, place.failures + failures
         if not (output := self._output):
+            print(text, end="", flush=True)
             return
-        with output.open("a+b") as file:
-            file.seek(place.size)
-            self._digest.update(written := file.read())
-        place.size, place.sha256 = place.size + len(written), self._digest.hexdigest()
-        with replacing(_folder(output) / "place.json") as draft:
-            draft.write_text(place.model_dump_json())
+        place.size, place.sha256, place.text = self._size, self._digest.hexdigest(), text
+        with replacing(_folder(output) / _PLACE) as draft:
+            draft.write_text(place.model_dump_json(), encoding="utf-8")
+        self._append(output, text.encode())
 
-    def _go_back(self, output: Path) -> None:
+    def _append(self, output: Path, content: bytes) -> None:
+        with output.open("ab") as file:
+            if file.tell() != self._size:
+                raise TetherError(f"Something else has written to {output}.")
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        self._count(content)
+
+    def _count(self, content: bytes) -> None:
+        self._digest.update(content)
+        self._size += len(content)
+
+    def _catch_up(self, output: Path) -> None:
         with explained(f"{output} exists, and cannot be continued"):
-            found = Place.model_validate_json((_folder(output) / "place.json").read_bytes())
-        with output.open("r+b") as file:
-            self._digest.update(file.read(found.size))
-            is_ours = self._digest.hexdigest() == found.sha256 and (found.size or not file.read(1))
-            if not is_ours or (found.rows and found.key != self.place.key):
-                raise TetherError(
-                    f"{output} was edited, or begun with another model, input or options. Remove "
-                    "it, or name a new file."
-                )
-            if found.rows:
-                self.place = found
-            else:
-                self._digest = sha256()
-            file.truncate(self.place.size)
+            found = Place.model_validate_json((_folder(output) / _PLACE).read_bytes())
+        with output.open("rb") as file:
+            self._count(file.read(found.size))
+            tail, last = file.read(), found.text.encode()
+        is_unedited = self._digest.hexdigest() == found.sha256 and last.startswith(tail)
+        if not is_unedited or found.key != self.place.key:
+            raise TetherError(
+                f"{output} was edited, or begun with another model, input or options. Remove it, "
+                "or name a new file."
+            )
+        self.place = found
+        self._count(tail)
+        self._append(output, last[len(tail) :])
 
 
 def refuse_to_overwrite(output: Path | None) -> None:

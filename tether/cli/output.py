@@ -1,10 +1,9 @@
 """Writing summaries as text, JSON Lines or CSV. A record that has none keeps its line."""
 
 import csv
+import io
 import json
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,30 +25,25 @@ def choose_format(path: Path | None, asked: str | None) -> str:
     return asked or FORMATS.get(ending, "text")
 
 
-@contextmanager
-def open_output(path: Path | None, form: str) -> Iterator[Callable[[str, "Output"], None]]:
-    """Yield a function that adds an id with its output."""
-    # Without a byte-order mark, Excel would not take a CSV file for UTF-8.
-    encoding = "utf-8-sig" if form == "csv" else "utf-8"
-    with path.open("a", encoding=encoding, newline="") if path else nullcontext(sys.stdout) as file:
-        table = csv.writer(file, lineterminator="\n")
-        if form == "csv" and not (path and file.tell()):
-            table.writerow(["id", "summary", "error"])
-            file.flush()
-
-        def write(name: str, output: "Output") -> None:
-            error = output.problem or ("" if output.finished else "unfinished at the token limit")
-            if form == "csv":
-                table.writerow(map(_as_text, (name, output.text, error)))
-            elif form == "jsonl":
-                row = {"id": name, "summary": None if output.problem else output.text}
-                line = json.dumps(row | {"error": error} if error else row, ensure_ascii=False)
-                print(line, file=file)
-            else:
-                print(output.text, file=file)
-            file.flush()
-
-        yield write
+def render(rows: Iterable[tuple[str, "Output"]], form: str, is_first: bool, is_file: bool) -> str:
+    """Return the lines of some ids with their outputs."""
+    lines = io.StringIO()
+    table = csv.writer(lines, lineterminator="\n")
+    if form == "csv" and is_first:
+        # Without a byte-order mark, Excel would not take a file for UTF-8.
+        table.writerow(["\ufeffid" if is_file else "id", "summary", "error"])
+    for name, output in rows:
+        error = output.problem or ("" if output.finished else "unfinished at the token limit")
+        if form == "csv":
+            table.writerow(map(_as_text, (name, output.text, error)))
+        elif form == "jsonl":
+            row = {"id": name, "summary": None if output.problem else output.text}
+            print(
+                json.dumps(row | {"error": error} if error else row, ensure_ascii=False), file=lines
+            )
+        else:
+            print(output.text, file=lines)
+    return lines.getvalue()
 
 
 def _as_text(cell: str) -> str:

@@ -12,7 +12,7 @@ import click
 
 from tether.cli.bookmark import Bookmark, refuse_to_overwrite
 from tether.cli.options import document_option, id_option, mention_options, words_option
-from tether.cli.output import choose_format, open_output
+from tether.cli.output import choose_format, render
 from tether.cli.pipes import as_file, name_of
 from tether.errors import TetherError
 from tether.summarization.mentions import checked_mentions
@@ -114,32 +114,31 @@ def summarize(
         summarizer = Summarizer.load(model, precision)
         orders = replace(orders, usual_mention_column=summarizer.mention_column)
         stated = {name: value for name, value in search.items() if value is not None}
-        summarizer.stream([], **stated)  # Wrong options stop the command before it makes a file.
-        bookmark = Bookmark(output, _key(orders, model) if output else "")
-        with bookmark.held(), open_output(output, form) as write:
-            bookmark.move(rows=0, failures=0)  # Past the header.
+        bookmark = Bookmark(output, _key(orders, model, output) if output else "")
+        with bookmark.held():
             if done := bookmark.place.rows:
                 click.echo(f"Resuming {output} after {done:,} of {count:,} documents.", err=True)
-            bar = tqdm(total=count, initial=done, unit="document", leave=False, disable=None)
             rest = islice(orders, done, None)
-            while chunk := list(islice(rest, DOCUMENTS_PER_CHUNK)):
-                answers = list(summarizer.stream(map(request, chunk), **stated))
-                for order, found in zip(chunk, answers, strict=True):
-                    write(order.id, found)
-                    if found.problem:
+            with tqdm(total=count, initial=done, unit="document", leave=False, disable=None) as bar:
+                while chunk := list(islice(rest, DOCUMENTS_PER_CHUNK)):
+                    found = summarizer.stream(map(request, chunk), **stated)
+                    pairs = list(zip(chunk, found, strict=True))
+                    rows = ((order.id, answer) for order, answer in pairs)
+                    failed = [(order, answer.problem) for order, answer in pairs if answer.problem]
+                    text = render(rows, form, not bookmark.place.rows, bool(output))
+                    bookmark.add(text, len(chunk), len(failed))
+                    bar.update(len(chunk))
+                    for order, problem in failed:
                         place = order.place.replace(file, name_of(path), 1)
-                        problem = f"{place}: no summary for {order.id!r}: {found.problem}."
-                        tqdm.write(problem, sys.stderr)
-                bookmark.move(len(chunk), sum(bool(found.problem) for found in answers))
-                bar.update(len(chunk))
-            bar.close()
+                        tqdm.write(f"{place}: no summary for {order.id!r}: {problem}.", sys.stderr)
     if failures := bookmark.place.failures:
         raise TetherError(f"{failures:,} of {count:,} documents have no summary.")
 
 
-def _key(orders: Iterable["Order"], model: str) -> str:
+def _key(orders: Iterable["Order"], model: str, output: Path) -> str:
     """Hash the documents with the options, the model's files and the library."""
-    files = {file.name: file.stat().st_mtime_ns for file in sorted(Path(model).glob("*"))}
+    own = (f for f in sorted(Path(model).glob("*")) if f.is_file() and f.name != output.name)
+    files = {file.name: file.stat().st_mtime_ns for file in own}
     options = sorted(click.get_current_context().params.items())
     digest = sha256(repr([options, files, exact_version()]).encode())
     for order in orders:

@@ -36,7 +36,8 @@ from tether.runtime import prepare_device
 SECONDS_TO_STOP = 600
 _SECONDS_BETWEEN_LOOKS = 0.2
 # The files of a meeting. Whatever the other processes report after a death only follows from it.
-_PLAN, _PROBLEM, _DEATH, _STOP, _ALIVE = "plan.json", "problem", "death", "stop", "alive"
+_PROBLEM, _DEATH = "problem", "death"
+_PLAN, _STORE, _STOP, _ALIVE = "plan.json", "store", "stop", "alive"
 _INTERRUPTED = "interrupted"
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def joined(meeting: Path) -> Iterator[None]:
                 raise TetherError(f"compute.devices: this node has no more GPUs than {gpus}.")
             torch.cuda.set_device(device)
         backend = "cpu:gloo,cuda:nccl" if has_gpus else "gloo"
-        store = distributed.FileStore(str(meeting / "store"), size)
+        store = distributed.FileStore(str(meeting / _STORE), size)
         distributed.init_process_group(backend, rank=rank, world_size=size, store=store)
         yield
         distributed.destroy_process_group()
@@ -103,10 +104,15 @@ def _run_nodes(settings: ComputeSettings, meeting: Path) -> bool:
     # Out of the reach of Ctrl-C, as a launcher may kill its nodes before they have saved.
     with interrupts.caught(), alive.write_lock():
         nodes = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
-        while nodes.poll() is None:
-            if interrupts.are_pending:
-                (meeting / _STOP).touch()
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        try:
+            while nodes.poll() is None:
+                if interrupts.are_pending:
+                    (meeting / _STOP).touch()
+                    if not (meeting / _STORE).exists():  # Nothing has begun that could be saved.
+                        break
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+        finally:
+            nodes.terminate()
     return nodes.returncode == 0
 
 
