@@ -1,5 +1,6 @@
 """The pipeline's stages. dvc.yaml states the graph; DVC and Snakemake both run it."""
 
-from tether.startup import relax_garbage_collection
+from tether.startup import end_quietly_on_ctrl_c, relax_garbage_collection
 
 relax_garbage_collection()
+end_quietly_on_ctrl_c()

@@ -32,15 +32,12 @@ class Answered(BaseModel):
 def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
     """Write one line per request. A request that `strict` cannot meet has an empty summary."""
     # Greedy reads no `decode`, so that a change there does not repeat it.
-    search, own = (
-        (GREEDY, None) if "greedy" in decoders else (params.decode, params.decode.precision)
-    )
-    policy = load_system(system, own or params.model.precision, resume.shard)
+    search = GREEDY if "greedy" in decoders else params.decode
+    precision = getattr(search, "precision", None) or params.model.precision
+    policy = load_system(system, precision, resume.shard)
     policy.finalize()
-    controls, cap = (
-        Controls.load(paths.CONTROLS).under(params.spec),
-        params.model.max_summary_tokens,
-    )
+    controls = Controls.load(paths.CONTROLS).under(params.spec)
+    cap = params.model.max_summary_tokens
     examples = list(STORE.examples("test", controls, policy.fitter()))
 
     def answer(places: list[int]) -> list[Answered]:

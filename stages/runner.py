@@ -43,8 +43,6 @@ def run(stage: Callable[..., None]) -> None:
             _run(stage)
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")
-    except KeyboardInterrupt:
-        sys.exit("Interrupted.")
 
 
 def _run(stage: Callable[..., None]) -> None:

@@ -4,6 +4,8 @@ import atexit
 import ctypes
 import gc
 import platform
+import sys
+from typing import Any
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -13,6 +15,19 @@ def relax_garbage_collection() -> None:
     """Keep Python from searching, again and again, the million objects that PyTorch imports."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def end_quietly_on_ctrl_c() -> None:
+    """Show no traceback for it, even while PyTorch is still being imported."""
+    usual = sys.excepthook
+
+    def show(kind: type[BaseException], *rest: Any) -> None:
+        if issubclass(kind, KeyboardInterrupt):
+            print("Interrupted.", file=sys.stderr)
+        else:
+            usual(kind, *rest)
+
+    sys.excepthook = show
 
 
 def keep_freed_memory() -> None:

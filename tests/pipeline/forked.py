@@ -48,7 +48,11 @@ def _run_stage(folder, command, log, most_bytes):
         resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
     name, *arguments = command.split()
     sys.argv, sys.path[:0] = [name, *arguments], [str(folder)]
-    runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module(f"stages.{name}", run_name="__main__", alter_sys=True)
+    except KeyboardInterrupt:  # As Python would, and multiprocessing does not.
+        sys.excepthook(*sys.exc_info())
+        sys.exit(130)
 
 
 class SmallProject(Project):

@@ -83,6 +83,7 @@ def test_both_runners_go_on_after_either_was_killed(project):
             os.killpg(runner.pid, number)
             log, _ = runner.communicate()
         assert runner.returncode != 0
+        assert "Traceback" not in log
         assert resumed_from(log) == (None if before < 0 else before)
     assert resumed_from(project.run(*snakemake)) >= 70
     assert project.trained("ml") == expected.trained("ml")

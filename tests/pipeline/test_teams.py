@@ -78,6 +78,9 @@ def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, tmp_path,
         process = project.start("train_rl")
         wait_until(lambda step=step: project.saved_step("rl") >= step)
         workers = psutil.Process(process.pid).children(recursive=True)
+        ends = (end.laddr.ip for worker in workers for end in worker.net_connections())
+        assert set(ends) <= {"127.0.0.1", "::1"}
+        assert not psutil.Process(process.pid).net_connections()
         os.kill(process.pid, number)
         process.join()
         assert not psutil.wait_procs(workers, timeout=120)[1]

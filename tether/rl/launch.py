@@ -47,11 +47,10 @@ def run_team(arguments: list[str], settings: ComputeSettings, meeting: Path) -> 
     """Run `python *arguments` once for each device. `meeting` is a folder that no team has used."""
     plan = {"arguments": arguments, "settings": settings.model_dump()}
     (meeting / _PLAN).write_text(json.dumps(plan))
-    if _run_node(meeting) if settings.nodes == 1 else _run_nodes(settings, meeting):
+    has_succeeded = _run_node(meeting) if settings.nodes == 1 else _run_nodes(settings, meeting)
+    if has_succeeded:
         return
-    reports = [file for file in (meeting / _DEATH, meeting / _PROBLEM) if file.exists()]
-    problem = reports[0].read_text("utf-8") if reports else ""
-    if problem == _INTERRUPTED:
+    if (problem := _problem(meeting)) == _INTERRUPTED:
         raise KeyboardInterrupt
     raise TetherError(problem or "Training has stopped, for the reason above.")
 
@@ -74,9 +73,8 @@ def joined(meeting: Path) -> Iterator[None]:
         yield
         distributed.destroy_process_group()
     except (TetherError, OSError, KeyboardInterrupt) as error:
-        _report(
-            meeting / _PROBLEM, _INTERRUPTED if isinstance(error, KeyboardInterrupt) else str(error)
-        )
+        is_asked = isinstance(error, KeyboardInterrupt)
+        _report(meeting / _PROBLEM, _INTERRUPTED if is_asked else str(error))
         sys.exit(1)
 
 
@@ -89,6 +87,11 @@ def _report(file: Path, problem: str) -> None:
         pass
     except OSError:  # The disk may be the problem.
         print(problem, file=sys.stderr)
+
+
+def _problem(meeting: Path) -> str:
+    reports = (file for file in (meeting / _DEATH, meeting / _PROBLEM) if file.exists())
+    return next((file.read_text("utf-8") for file in reports), "")
 
 
 def _run_nodes(settings: ComputeSettings, meeting: Path) -> bool:
@@ -106,7 +109,7 @@ def _run_nodes(settings: ComputeSettings, meeting: Path) -> bool:
         nodes = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
         try:
             while nodes.poll() is None:
-                if interrupts.are_pending:
+                if interrupts.are_pending or _problem(meeting):
                     (meeting / _STOP).touch()
                     if not (meeting / _STORE).exists():  # Nothing has begun that could be saved.
                         break

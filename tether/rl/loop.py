@@ -63,7 +63,7 @@ class Trainer:
                 self._resume(self._checkpoints.latest())
                 stack.enter_context(self._interrupts.caught())
             progress, steps = self._progress, self.settings.steps
-            folder = log_folder / progress.started if log_folder else None
+            folder = log_folder / progress.name if log_folder else None
             log = stack.enter_context(training_log(self.task.name, steps, progress.rows, folder))
             self._train(log)
             self._save(is_last=True)

@@ -1,8 +1,8 @@
 """Where a run stands, and what it has found."""
 
 import logging
+import time
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import torch
 
@@ -24,7 +24,7 @@ class History:
 class Progress:
     """All of a run's state that is no tensor. `rows` has one for each step, from 0."""
 
-    started: str = field(default_factory=lambda: f"{datetime.now().astimezone():%Y-%m-%d_%H-%M-%S}")
+    started: float = field(default_factory=time.time)
     rows: list[Row] = field(default_factory=lambda: [{"step": 0}])
     threads: int = field(default_factory=torch.get_num_threads)
     validated_step: int = -1
@@ -39,6 +39,11 @@ class Progress:
     def step(self) -> int:
         """The number of steps taken."""
         return len(self.rows) - 1
+
+    @property
+    def name(self) -> str:
+        """When the run first began, which names its log."""
+        return time.strftime("%Y-%m-%d_%H-%M-%S", time.localtime(self.started))
 
     @property
     def history(self) -> History:

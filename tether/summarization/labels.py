@@ -45,7 +45,7 @@ def label_corpus(
     """Fit each control to the split "train" alone, and label the records of every split."""
     # A model uses all cores by itself, and the user's code may not bear being copied.
     each: Any = map if settings.entities or settings.custom else on_all_cores
-    take = partial(_take, settings, terms if settings.custom else None)
+    take = partial(_take, settings, terms if settings.custom else Terms())
     taken = {
         split: list(chain.from_iterable(each(take, in_chunks(records))))
         for split, records in splits.items()
@@ -62,7 +62,7 @@ def label_corpus(
     return controls, {split: [one.label for one in own] for split, own in taken.items()}
 
 
-def _take(settings: ControlSettings, terms: Terms | None, records: list[Record]) -> list[_Taken]:
+def _take(settings: ControlSettings, terms: Terms, records: list[Record]) -> list[_Taken]:
     labels = _mention_labels(records, settings)
     answers = [
         Attempt(record.document, record.summaries, {}, label.reference or record.summaries[0])
@@ -95,9 +95,9 @@ def _fit_lengths(references: Sequence[str], settings: ControlSettings) -> Contro
 
 
 def _measure(
-    name: str, answers: Sequence[Attempt], settings: ControlSettings, terms: Terms | None
+    name: str, answers: Sequence[Attempt], settings: ControlSettings, terms: Terms
 ) -> np.ndarray:
-    if not (isinstance(own := settings.measured[name], CustomBinSettings) and terms):
+    if not isinstance(own := settings.measured[name], CustomBinSettings):
         return np.array([MEASURES[name][0](answer.document, answer.summary) for answer in answers])
     values = terms.measure([own.term], answers)[own.term]
     if np.isnan(values).any():
