@@ -9,9 +9,13 @@ import time
 
 import pytest
 
+from stages.paths import RUNS, SUMMARIES, run_file
 from tests import toys
 from tests.pipeline.forked import SmallProject
 from tests.waiting import wait_until
+from tether.jsonl import read_rows
+from tether.summarization.answers import Answer, Scores
+from tether.summarization.words import count_words
 
 KILLS = 15  # Of each training stage.
 
@@ -195,7 +199,7 @@ def test_a_stage_whose_outputs_dvc_cleared_is_not_taken_for_finished(project, un
     assert project.trained("ml") == unbroken.trained("ml")
 
 
-def test_decoding_resumes_and_shards_without_changing_a_summary(project, tmp_path):
+def test_decoding_and_scoring_in_parts_change_no_result(project, tmp_path):
     project.set(data={"max_test": None, "split": {"test": 0.49}})
     rows = (project / "data/toy.csv").read_text().splitlines()
     (project / "data/toy.csv").write_text("\n".join([*rows, *("now " + row for row in rows[1:])]))
@@ -219,3 +223,14 @@ def test_decoding_resumes_and_shards_without_changing_a_summary(project, tmp_pat
         assert not (sharded / file).exists()
     assert f"{parts} of {parts} parts are done" in sharded.stage(command)
     assert len({(one / file).read_bytes() for one in (project, killed, sharded)}) == 1
+
+    for run in RUNS[1:]:
+        shutil.copy(sharded / file, sharded / run_file(SUMMARIES, *run))
+    for shard in (1, 0):
+        sharded.stage(f"score --shard={shard}")
+    assert "2 of 2 parts are done" in sharded.stage("score")
+    answers = list(read_rows(sharded / file, Answer))
+    scores = list(read_rows(sharded / "results/scores/rl-strict.jsonl", Scores))
+    assert [(row.id, row.words) for row in scores] == [
+        (a.id, count_words(a.summary)) for a in answers
+    ]
