@@ -38,10 +38,10 @@ stages:
       - work/checked
       - stages/fetch.py
       - stages/paths.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/lazy.py
       - tether/plugins.py
-      - tether/processes.py
       - tether/rl/settings.py
       - tether/summarization/aclsum.py
       - tether/summarization/control_settings.py
@@ -67,6 +67,7 @@ stages:
       - ${data.path}
       - stages/ingest.py
       - stages/paths.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/lazy.py
       - tether/plugins.py
@@ -102,6 +103,7 @@ stages:
       - work/corpus/train.jsonl
       - stages/base.py
       - stages/paths.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/kernels/attention.py
       - tether/kernels/dropout.py
@@ -163,6 +165,7 @@ stages:
       - work/models/base
       - stages/paths.py
       - stages/tokenize.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/lazy.py
       - tether/plugins.py
@@ -202,6 +205,7 @@ stages:
       - stages/corruption.py
       - stages/paths.py
       - stages/resume.py
+      - tether/chunks.py
       - tether/files.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
@@ -212,7 +216,6 @@ stages:
       - tether/lazy.py
       - tether/memory.py
       - tether/plugins.py
-      - tether/processes.py
       - tether/rl/adam.py
       - tether/rl/batches.py
       - tether/rl/checkpoints.py
@@ -251,6 +254,7 @@ stages:
       - work/corruption
       - stages/bins.py
       - stages/paths.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
       - tether/kernels/int8.py
@@ -313,6 +317,7 @@ stages:
       - stages/resume.py
       - stages/train_ml.py
       - stages/training.py
+      - tether/chunks.py
       - tether/files.py
       - tether/jsonl.py
       - tether/kernels
@@ -406,6 +411,7 @@ stages:
       - stages/resume.py
       - stages/train_rl.py
       - stages/training.py
+      - tether/chunks.py
       - tether/files.py
       - tether/jsonl.py
       - tether/kernels
@@ -497,6 +503,7 @@ stages:
         - stages/loading.py
         - stages/paths.py
         - stages/resume.py
+        - tether/chunks.py
         - tether/files.py
         - tether/jsonl.py
         - tether/kernels
@@ -584,6 +591,7 @@ stages:
       - stages/paths.py
       - stages/resume.py
       - stages/score.py
+      - tether/chunks.py
       - tether/files.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
@@ -594,7 +602,6 @@ stages:
       - tether/lazy.py
       - tether/memory.py
       - tether/plugins.py
-      - tether/processes.py
       - tether/rl/limits.py
       - tether/rl/settings.py
       - tether/runtime.py
@@ -642,6 +649,7 @@ stages:
       - work/models/rl
       - stages/export.py
       - stages/paths.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/lazy.py
       - tether/plugins.py
@@ -701,6 +709,7 @@ stages:
       - work/tokens/losses.json
       - stages/paths.py
       - stages/report.py
+      - tether/chunks.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
       - tether/kernels/int8.py

@@ -13,6 +13,8 @@ import torch
 import transformers
 
 from tether.errors import TetherError
+from tether.kernels.precision import usual_precision
+from tether.runtime import prepare_device
 from tether.summarization.corpus import SPLITS, Record
 from tether.summarization.data.reading import read_corpus
 from tether.summarization.settings import ColumnSettings, SplitSettings
@@ -81,8 +83,7 @@ def model_source(name: str, records: Sequence[Record], is_random: bool) -> Itera
 
 def peer_type() -> torch.dtype:
     """Return the type that Tether multiplies in by default, for a peer to do the same."""
-    has_bf16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if has_bf16 else torch.float32
+    return torch.bfloat16 if usual_precision(prepare_device()) == "bf16" else torch.float32
 
 
 def require(package: str) -> None:

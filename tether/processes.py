@@ -18,29 +18,12 @@ from tether.errors import TetherError
 
 # For fewer chunks than this, starting the workers takes longer than the work.
 FEWEST_CHUNKS = 16
-CHARACTERS_PER_CHUNK = 2**20
-MOST_PER_CHUNK = 1024
 _SECONDS_BETWEEN_LOOKS = 0.2
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _work: Callable[[Any], Any]
-
-
-def chunks(
-    items: Iterable[Item], size_of: Callable[[Item], int], full: int = CHARACTERS_PER_CHUNK
-) -> Iterator[list[Item]]:
-    """Yield runs of items, each of which ends once their sizes add up to `full`."""
-    chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += size_of(item)
-        if size >= full or len(chunk) == MOST_PER_CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -59,7 +59,7 @@ def write(path, records):
 def test_many_chunks_on_two_cores_give_what_one_does(tmp_path, monkeypatch, two_cores):
     path = write(tmp_path / "all.jsonl", toys.records(300))
     alone = prepare(path, tmp_path / "alone")
-    monkeypatch.setattr(processes, "MOST_PER_CHUNK", 7)
+    monkeypatch.setattr("tether.chunks.MOST_PER_CHUNK", 7)
     assert prepare(path, tmp_path / "together") == alone
 
     path.write_text(path.read_text() + "{broken\n")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tether.chunks import batched
 from tether.cli.bookmark import Bookmark, refuse_to_overwrite
 from tether.cli.options import document_option, id_option, mention_options, words_option
 from tether.cli.output import choose_format, render
@@ -118,9 +119,8 @@ def summarize(
         with bookmark.held():
             if done := bookmark.place.rows:
                 click.echo(f"Resuming {output} after {done:,} of {count:,} documents.", err=True)
-            rest = islice(orders, done, None)
             with tqdm(total=count, initial=done, unit="document", leave=False, disable=None) as bar:
-                while chunk := list(islice(rest, DOCUMENTS_PER_CHUNK)):
+                for chunk in batched(islice(orders, done, None), DOCUMENTS_PER_CHUNK):
                     found = summarizer.stream(map(request, chunk), **stated)
                     pairs = list(zip(chunk, found, strict=True))
                     rows = ((order.id, answer) for order, answer in pairs)

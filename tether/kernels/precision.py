@@ -47,18 +47,19 @@ class Block:
 current_block: ContextVar[Block | None] = ContextVar("block", default=None)
 
 
+def usual_precision(device: torch.device) -> str:
+    """Return what "auto" means: bf16 on a GPU that has it, else fp32. T5 overflows in fp16."""
+    has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bf16" if has_bf16 else "fp32"
+
+
 @contextmanager
 def computing(
     device: torch.device, precision: str = "auto", copies: Copies | None = None
 ) -> Iterator[None]:
-    """Open a block. Pass the same `copies` again only if the weights are still the same.
-
-    "auto" is bf16 on a GPU that has it, and else fp32. There is no fp16: T5 overflows in it.
-    """
+    """Open a block. Pass the same `copies` again only if the weights are still the same."""
     is_gpu = device.type == "cuda"
-    if precision == "auto":
-        has_bf16 = is_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
-        precision = "bf16" if has_bf16 else "fp32"
+    precision = usual_precision(device) if precision == "auto" else precision
     if is_gpu and precision == "int8":
         raise TetherError("int8 is for the CPU.")
     # A CPU gains from bf16 in the linear layers alone. Autocast's own cache would skip frozen

@@ -62,9 +62,11 @@ class Progress:
 
     def warn(self, subject: str, message: str, *, lasts: bool = True) -> None:
         """Log the first message on a subject. Unless it `lasts`, the next one replaces it."""
-        if message and subject not in self.warnings:
-            logger.warning(message)
+        is_known = subject in self.warnings
+        if is_known and lasts:
+            return
+        self.warnings.pop(subject, None)
+        if message:
             self.warnings[subject] = message
-        elif not lasts:
-            self.warnings.pop(subject, None)
-            self.warnings |= {subject: message} if message else {}
+            if not is_known:
+                logger.warning(message)

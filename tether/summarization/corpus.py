@@ -6,11 +6,12 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from tether.chunks import chunks
 from tether.jsonl import read_rows
-from tether.processes import chunks
 from tether.summarization.requests import Request
 
 SPLITS = ("train", "validation", "test")
+CHARACTERS_PER_CHUNK = 2**20
 
 
 class Record(BaseModel):
@@ -32,7 +33,11 @@ class Label(BaseModel):
 
 def in_chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     """Yield as many records at a time as make a fair piece of work."""
-    return chunks(records, lambda record: len(record.document) + sum(map(len, record.summaries)))
+    return chunks(records, _characters, CHARACTERS_PER_CHUNK)
+
+
+def _characters(record: Record) -> int:
+    return len(record.document) + sum(map(len, record.summaries))
 
 
 def at_most(limit: int | None, records: Sequence[Record]) -> Sequence[Record]:

@@ -1,12 +1,13 @@
 """Summaries from a model folder or a hub model, by the engine that the pipeline runs."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
 
+from tether.chunks import batched
 from tether.errors import TetherError, UnmetRequestError, check_is_list, explain
 from tether.runtime import prepare_device
 from tether.summarization.asking import Desk, warn
@@ -123,7 +124,7 @@ class Summarizer:
         settings: DecodeSettings,
         max_tokens: int | None,
     ) -> Iterator[Output]:
-        while chunk := list(islice(numbered, DOCUMENTS_PER_CHUNK)):
+        for chunk in batched(numbered, DOCUMENTS_PER_CHUNK):
             documents = [_text(document, number) for number, (document, _) in chunk]
             requests = [self._desk.request(wishes) for _, (_, wishes) in chunk]
             yield from self._answer(documents, requests, settings, max_tokens)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from tether.errors import TetherError
+from tether.chunks import batched
+from tether.errors import explained
 from tether.summarization.mentions import is_mentioned
 from tether.summarization.requests import context_of
 from tether.summarization.selection import select
@@ -20,17 +20,13 @@ from tether.summarization.slots import codec_for
 TOKEN = np.int32
 _TEXTS_PER_CALL = 256
 
-Item = TypeVar("Item")
-
 
 def load_bare_tokenizer(model: str) -> Tokenizer:
     """Load the tokenizer.json of a folder or a hub model. transformers would import torch."""
-    try:
+    with explained(f"Cannot load the tokenizer.json of {model}"):
         if Path(model).is_dir():
             return Tokenizer.from_file(str(Path(model, "tokenizer.json")))
         return Tokenizer.from_pretrained(model)
-    except Exception as error:  # It raises nothing narrower.
-        raise TetherError(f"Cannot load the tokenizer.json of {model}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,8 @@ class Windows:
         end = self._suffix + (self._end if settings.appended_end is None else [])
         room = settings.max_document_tokens - len(self._start) - len(end)
         selects = settings.long_documents == "select"
-        for batch in _batches(zip(texts, chain(mentions, repeat(())), strict=False)):
+        pairs = zip(texts, chain(mentions, repeat(())), strict=False)
+        for batch in batched(pairs, _TEXTS_PER_CALL):
             heads = [settings.prefix + self._listed(phrases) for _, phrases in batch]
             contexts = [context_of(text, {"mention": phrases}) for text, phrases in batch]
             # A text with more words than there is room is read by its sentences alone.
@@ -94,7 +91,8 @@ class Windows:
             start, end = [], [self._settings.appended_end]
             space = "" if self._settings.suffix[-1:].isspace() else " "
         room = self._settings.max_summary_tokens - len(start) - len(end)
-        for batch in _batches(zip(texts, chain(contexts, repeat("")), strict=False)):
+        pairs = zip(texts, chain(contexts, repeat("")), strict=False)
+        for batch in batched(pairs, _TEXTS_PER_CALL):
             # Outputs have no line breaks, so a model need not spend tokens on them.
             plain = (space + " ".join(text.split()) for text, _ in batch)
             encoded = self._codec.encode(plain, (context for _, context in batch))
@@ -135,8 +133,3 @@ class Windows:
         unknown = sorted(letter for letter in alphabet if not self._is_known[letter])
         letters = len(text) - sum(map(text.count, characters - alphabet))
         return letters, "".join(u * text.count(u) for u in unknown)
-
-
-def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
-    while batch := list(islice(items, _TEXTS_PER_CALL)):
-        yield batch

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tether.errors import TetherError
+from tether.errors import TetherError, explained
 from tether.tables.table import Row, Table
 
 HUB = "hf://"
@@ -31,7 +31,7 @@ def load_data_set(source: str) -> dict[str, Any]:
     """Return the splits of `hf://OWNER/NAME[:CONFIG][@REVISION]`, or of a saved data set."""
     import datasets
 
-    try:
+    with explained(f"Cannot load the data set {source}"):
         if is_saved_data_set(Path(source)):
             loaded = datasets.load_from_disk(source)
             return loaded if isinstance(loaded, dict) else {"": loaded}
@@ -39,8 +39,6 @@ def load_data_set(source: str) -> dict[str, Any]:
             raise ValueError(f"write it as {HUB}OWNER/NAME[:CONFIG][@REVISION]")
         name, config, revision = found.groups()
         return dict(datasets.load_dataset(name, config, revision=revision))
-    except Exception as error:  # It passes on those of every library under it.
-        raise TetherError(f"Cannot load the data set {source}: {error}") from error
 
 
 def read_data_set(source: str) -> Iterator[Table]:

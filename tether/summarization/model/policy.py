@@ -16,10 +16,10 @@ import torch
 from torch import Tensor, nn
 from transformers import GenerationConfig, PreTrainedTokenizerBase
 
+from tether.chunks import chunks
 from tether.kernels.layers import speed_up_layers
 from tether.kernels.precision import Copies, computing
 from tether.kernels.recompute import recompute_blocks
-from tether.processes import chunks
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example, Query
 from tether.summarization.model.encoder import Encodings, Prompts, pad
