@@ -2,6 +2,8 @@
 # Each stage lists its inputs, then the code that it imports, and owns a folder in work/done.
 # In `meta`: a job that `resumes` keeps its work in work/resume; one that `trains` names its section
 # of params.yaml, and runs on compute.devices; Snakemake cuts one with `shards` into compute.shards.
+vars:
+  - sweep: {variants: {default: {}}} # DVC adds those of params.yaml.
 stages:
   check:
     cmd: python -m stages.check
@@ -25,6 +27,7 @@ stages:
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - work/checked
@@ -51,6 +54,7 @@ stages:
       - tether/summarization/requests.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables/arrow.py
       - tether/tables/table.py
     outs:
@@ -89,6 +93,7 @@ stages:
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - work/corpus
@@ -152,6 +157,7 @@ stages:
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
+      - tether/sweeps.py
     outs:
       - work/models/base
       - work/done/base
@@ -191,6 +197,7 @@ stages:
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
+      - tether/sweeps.py
     outs:
       - work/tokens
       - work/done/tokenize
@@ -241,6 +248,7 @@ stages:
       - tether/summarization/settings.py
       - tether/summarization/training/corruption.py
       - tether/summarization/words.py
+      - tether/sweeps.py
     outs:
       - work/corruption
       - work/done/corruption
@@ -291,6 +299,7 @@ stages:
       - tether/summarization/settings.py
       - tether/summarization/terms
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - work/controls.json
@@ -382,6 +391,7 @@ stages:
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - work/models/ml
@@ -480,6 +490,7 @@ stages:
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - work/models/rl
@@ -521,6 +532,7 @@ stages:
         - tether/summarization/copying.py
         - tether/summarization/corpus.py
         - tether/summarization/endings.py
+        - tether/summarization/every_bin.py
         - tether/summarization/examples.py
         - tether/summarization/generation
         - tether/summarization/losses.py
@@ -551,6 +563,7 @@ stages:
         - tether/summarization/windows.py
         - tether/summarization/words.py
         - tether/summarization/wordwise.py
+        - tether/sweeps.py
       outs:
         - results/summaries/${item}-greedy.jsonl
         - work/done/decode_greedy_${item}
@@ -567,12 +580,23 @@ stages:
         - results/summaries/${item}-strict.jsonl
         - work/done/decode_beam_${item}
 
+  decode_every_bin:
+    foreach: [] # Only a sweep asks for it.
+    do:
+      cmd: python -m stages.decode ${item} every_bin
+      meta: {all_cores: true, resumes: true, shards: true}
+      params: [model]
+      deps: *decode_deps
+      outs:
+        - results/summaries/${item}-every_bin.jsonl
+        - work/done/decode_every_bin_${item}
+
   score:
     cmd: python -m stages.score
     meta: {all_cores: true, resumes: true, shards: true}
-    params:
-      - params.yaml: # every other section reaches this stage anyway, and `score` is optional
     deps:
+      - work/sections/run
+      - work/labels/test.jsonl
       - results/summaries/base-greedy.jsonl
       - results/summaries/base-beam.jsonl
       - results/summaries/base-strict.jsonl
@@ -591,6 +615,7 @@ stages:
       - stages/paths.py
       - stages/resume.py
       - stages/score.py
+      - stages/scoring.py
       - tether/chunks.py
       - tether/files.py
       - tether/jsonl.py
@@ -602,6 +627,7 @@ stages:
       - tether/lazy.py
       - tether/memory.py
       - tether/plugins.py
+      - tether/report/statistics.py
       - tether/rl/limits.py
       - tether/rl/settings.py
       - tether/runtime.py
@@ -618,6 +644,7 @@ stages:
       - tether/summarization/data/splits.py
       - tether/summarization/endings.py
       - tether/summarization/experts
+      - tether/summarization/extractive.py
       - tether/summarization/mentions.py
       - tether/summarization/metrics
       - tether/summarization/numerals.py
@@ -626,21 +653,154 @@ stages:
       - tether/summarization/scoring.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
+      - tether/summarization/sheets.py
       - tether/summarization/terms
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables
     outs:
-      - results/scores
+      - results/scores: {cache: false}
       - results/signature.json: {cache: false}
       - work/done/score
     metrics:
       - results/metrics.json: {cache: false}
 
+  # It first runs those copies of the stages above that the variant's seeds need, unless another
+  # variant has: see stages/sweep.py. So it lists their code too.
+  variant:
+    foreach: ${sweep.variants}
+    do:
+      cmd: python -m stages.variant ${key}
+      meta: {all_cores: true, resumes: true, sweeps: true}
+      deps:
+        - work/sections/variant-${key}
+        - ${data.path}
+        - results/summaries/rl-greedy.jsonl # The main run goes first, to be shared.
+        - stages/base.py
+        - stages/bins.py
+        - stages/corruption.py
+        - stages/decode.py
+        - stages/fetch.py
+        - stages/ingest.py
+        - stages/loading.py
+        - stages/paths.py
+        - stages/resume.py
+        - stages/scoring.py
+        - stages/tokenize.py
+        - stages/train_ml.py
+        - stages/train_rl.py
+        - stages/training.py
+        - stages/variant.py
+        - tether/chunks.py
+        - tether/files.py
+        - tether/jsonl.py
+        - tether/kernels
+        - tether/lazy.py
+        - tether/memory.py
+        - tether/plugins.py
+        - tether/processes.py
+        - tether/report/statistics.py
+        - tether/rl/adam.py
+        - tether/rl/batches.py
+        - tether/rl/checkpoints.py
+        - tether/rl/collapse.py
+        - tether/rl/interrupts.py
+        - tether/rl/limits.py
+        - tether/rl/logs.py
+        - tether/rl/loop.py
+        - tether/rl/multipliers.py
+        - tether/rl/objectives.py
+        - tether/rl/progress.py
+        - tether/rl/settings.py
+        - tether/rl/task.py
+        - tether/rl/team.py
+        - tether/rl/updates.py
+        - tether/rl/validation.py
+        - tether/runtime.py
+        - tether/summarization/aclsum.py
+        - tether/summarization/answers.py
+        - tether/summarization/bins.py
+        - tether/summarization/codec.py
+        - tether/summarization/control_settings.py
+        - tether/summarization/controls.py
+        - tether/summarization/copying.py
+        - tether/summarization/corpus.py
+        - tether/summarization/data/cells.py
+        - tether/summarization/data/columns.py
+        - tether/summarization/data/entries.py
+        - tether/summarization/data/reading.py
+        - tether/summarization/data/sources.py
+        - tether/summarization/data/splits.py
+        - tether/summarization/data/survey.py
+        - tether/summarization/endings.py
+        - tether/summarization/every_bin.py
+        - tether/summarization/examples.py
+        - tether/summarization/experts
+        - tether/summarization/extractive.py
+        - tether/summarization/generation
+        - tether/summarization/labels.py
+        - tether/summarization/losses.py
+        - tether/summarization/mentions.py
+        - tether/summarization/metrics
+        - tether/summarization/model
+        - tether/summarization/numerals.py
+        - tether/summarization/ranges.py
+        - tether/summarization/requests.py
+        - tether/summarization/scoring.py
+        - tether/summarization/selection.py
+        - tether/summarization/sentences.py
+        - tether/summarization/settings.py
+        - tether/summarization/sheets.py
+        - tether/summarization/signals
+        - tether/summarization/slots.py
+        - tether/summarization/terms
+        - tether/summarization/tokens.py
+        - tether/summarization/training
+        - tether/summarization/windows.py
+        - tether/summarization/words.py
+        - tether/summarization/wordwise.py
+        - tether/sweeps.py
+        - tether/tables
+      outs:
+        - results/variants/${key}/summaries
+        - results/variants/${key}/scores: {cache: false}
+        - work/done/variant_${key}
+      metrics:
+        - results/variants/${key}/metrics.json: {cache: false}
+
+  tables:
+    cmd: python -m stages.tables
+    deps:
+      - work/sections/sweep
+      - results/variants
+      - stages/paths.py
+      - stages/tables.py
+      - tether/jsonl.py
+      - tether/lazy.py
+      - tether/plugins.py
+      - tether/report/page.py
+      - tether/report/standings.py
+      - tether/report/statistics.py
+      - tether/rl/settings.py
+      - tether/summarization/answers.py
+      - tether/summarization/control_settings.py
+      - tether/summarization/measures.py
+      - tether/summarization/mentions.py
+      - tether/summarization/ranges.py
+      - tether/summarization/report/variants.py
+      - tether/summarization/requests.py
+      - tether/summarization/settings.py
+      - tether/summarization/sheets.py
+      - tether/summarization/words.py
+      - tether/sweeps.py
+    outs:
+      - results/tables: {cache: false}
+      - work/done/tables
+
   export:
     cmd: python -m stages.export
-    params:
-      - params.yaml:
     deps:
+      - work/sections/run
       - results/metrics.json
       - results/signature.json
       - work/corpus/survey.json
@@ -654,6 +814,7 @@ stages:
       - tether/lazy.py
       - tether/plugins.py
       - tether/processes.py
+      - tether/revisions.py
       - tether/rl/settings.py
       - tether/summarization/bins.py
       - tether/summarization/card.md
@@ -678,6 +839,7 @@ stages:
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
       - tether/summarization/words.py
+      - tether/sweeps.py
       - tether/tables
       - tether/version.py
     outs:
@@ -700,6 +862,7 @@ stages:
       - results/summaries/rl-strict.jsonl
       - results/metrics.json
       - results/scores
+      - results/variants
       - results/signature.json
       - work/controls.json
       - work/corpus/test.jsonl
@@ -709,6 +872,7 @@ stages:
       - work/tokens/losses.json
       - stages/paths.py
       - stages/report.py
+      - stages/tables.py
       - tether/chunks.py
       - tether/jsonl.py
       - tether/kernels/dropout.py
@@ -738,8 +902,10 @@ stages:
       - tether/summarization/data/splits.py
       - tether/summarization/data/survey.py
       - tether/summarization/endings.py
+      - tether/summarization/every_bin.py
       - tether/summarization/experts
       - tether/summarization/losses.py
+      - tether/summarization/measures.py
       - tether/summarization/mentions.py
       - tether/summarization/metrics/baselines.py
       - tether/summarization/metrics/bertscore.py
@@ -751,11 +917,13 @@ stages:
       - tether/summarization/selection.py
       - tether/summarization/sentences.py
       - tether/summarization/settings.py
+      - tether/summarization/sheets.py
       - tether/summarization/slots.py
       - tether/summarization/terms
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
+      - tether/sweeps.py
       - tether/tables
     outs:
       - results/report.html

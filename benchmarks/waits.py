@@ -17,7 +17,7 @@ from benchmarks.command import positive
 from benchmarks.training import CONTROLS
 from benchmarks.workloads import read_records
 from stages import paths
-from stages.graph import PIPELINE
+from stages.jobs import PIPELINE
 from stages.params import read_yaml
 from tether.jsonl import write_rows
 from tether.rl.loop import Trainer

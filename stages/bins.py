@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from stages import paths
+from stages.paths import Places
 from stages.runner import logger, run
 from tether.errors import TetherError
 from tether.jsonl import write_rows
@@ -13,11 +14,12 @@ from tether.summarization.settings import Params
 from tether.summarization.terms.lookup import terms_of
 
 
-def main(params: Params) -> None:
+def main(params: Params, at: Places) -> None:
     """Store the edges of the bins, and the labels."""
     settings = params.controls
-    splits = {split: read_split(paths.CORPUS, split) for split in SPLITS}
-    controls, labels = label_corpus(splits, settings, terms_of(settings, params.control_terms))
+    splits = {split: read_split(at(paths.CORPUS), split) for split in SPLITS}
+    terms = terms_of(settings, params.control_terms, at(paths.CORRUPTION))
+    controls, labels = label_corpus(splits, settings, terms)
 
     ranges = {name: bins.labels for name, bins in controls.bins.items()}
     if controls.length_bin and settings.length_bin:
@@ -32,10 +34,10 @@ def main(params: Params) -> None:
             raise TetherError("control: no training record has a phrase to mention.")
         logger.info("A training record asks for %.1f phrases on average.", mean)
 
-    controls.save(paths.CONTROLS)
-    paths.LABELS.mkdir()
+    controls.save(at(paths.CONTROLS))
+    at(paths.LABELS).mkdir()
     for split, rows in labels.items():
-        write_rows(paths.LABELS / f"{split}.jsonl", rows)
+        write_rows(at(paths.LABELS) / f"{split}.jsonl", rows)
 
 
 if __name__ == "__main__":

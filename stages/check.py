@@ -1,22 +1,34 @@
 """Refuse wrong settings before any work is done."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from stages import paths
+from stages.params import checked_variants
 from stages.runner import run
-from stages.sections import Section, sections_of
+from stages.sections import Section, all_sections
 from tether.errors import TetherError
 from tether.summarization.data.sources import PAIRS
 from tether.summarization.metrics.baselines import find_baseline
 from tether.summarization.settings import DataSettings, Params
+from tether.sweeps import Variant
 from tether.tables.text import suffix
 
 FEWEST_TOKENS_PER_WORD = 1.3
 
 
-def check(params: Params) -> dict[str, Section]:
-    """Check what the types cannot: terms, limits, the scorer and the data's place."""
-    sections = sections_of(params)
+def check(params: Params, variants: Sequence[tuple[Variant, Params]] = ()) -> dict[str, Section]:
+    """Check what the types cannot, in each variant too: terms, limits, the scorer and the data."""
+    sections = all_sections(params, variants)
+    _check_run(params)
+    for variant, own in variants:
+        with variant.blamed():
+            _check_run(own)
+    return sections
+
+
+def _check_run(params: Params) -> None:
     find_baseline(params.score.bertscore_model, params.score.language)
     _check_place(params.data)
     cap = params.model.max_summary_tokens
@@ -25,7 +37,6 @@ def check(params: Params) -> dict[str, Section]:
             f"spec.words: {params.spec.words[0]} words do not fit in {cap} tokens. "
             "Raise model.max_summary_tokens."
         )
-    return sections
 
 
 def _check_place(data: DataSettings) -> None:
@@ -48,9 +59,9 @@ def _check_place(data: DataSettings) -> None:
         )
 
 
-def main(params: Params) -> None:
+def main(params: Params, stated: Mapping[str, Any]) -> None:
     """Leave a file for DVC's stages to wait for, and the sections that they depend on."""
-    sections = check(params)
+    sections = check(params, checked_variants(stated))
     paths.CHECKED.write_text("params.yaml is valid\n")
     for name, section in sections.items():
         section.write(paths.SECTIONS / name)

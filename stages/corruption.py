@@ -1,6 +1,7 @@
 """Train the classifier behind the term `corruption_classifier`, if anything uses that."""
 
 from stages import paths
+from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run
 from stages.sections import sections_of
@@ -8,21 +9,22 @@ from tether.summarization.corpus import read_split
 from tether.summarization.settings import Params
 
 
-def main(params: Params, resume: Resume) -> None:
+def main(params: Params, at: Places, resume: Resume) -> None:
     """Write a model's folder, or else a note."""
-    paths.CORRUPTION.mkdir()
+    folder = at(paths.CORRUPTION)
+    folder.mkdir()
     if not sections_of(params)["corruption"].settings:
-        (paths.CORRUPTION / "unused").write_text("No term needs this classifier.\n")
+        (folder / "unused").write_text("No term needs this classifier.\n")
         return
     from tether.rl.checkpoints import Checkpoints  # These import torch.
     from tether.summarization.training.corruption import train_classifier
 
     train, validation = (
-        [summary for record in read_split(paths.CORPUS, split) for summary in record.summaries]
+        [summary for record in read_split(at(paths.CORPUS), split) for summary in record.summaries]
         for split in ("train", "validation")
     )
     checkpoints = Checkpoints(resume.folder, params.compute)
-    train_classifier(train, validation, params.corruption, paths.CORRUPTION, checkpoints)
+    train_classifier(train, validation, params.corruption, folder, checkpoints)
 
 
 if __name__ == "__main__":

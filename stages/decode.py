@@ -1,15 +1,19 @@
 """Answer the test requests with one system, by each of the decoders named."""
 
+from dataclasses import replace
+
 from pydantic import BaseModel
 
 from stages import paths
-from stages.loading import STORE, load_system
+from stages.loading import load_system, store
+from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import logger, run
 from tether.jsonl import write_rows
 from tether.memory import memory_advice
 from tether.summarization.answers import Answer
 from tether.summarization.controls import Controls
+from tether.summarization.every_bin import EVERY_BIN, in_every_bin
 from tether.summarization.examples import Example
 from tether.summarization.generation.strict import write_strictly
 from tether.summarization.generation.writing import (
@@ -29,16 +33,19 @@ class Answered(BaseModel):
 
 
 @memory_advice("Lower decode.beam_size, model.max_document_tokens or compute.shards.")
-def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
+def main(params: Params, system: str, *decoders: str, at: Places, resume: Resume) -> None:
     """Write one line per request. A request that `strict` cannot meet has an empty summary."""
     # Greedy reads no `decode`, so that a change there does not repeat it.
-    search = GREEDY if "greedy" in decoders else params.decode
+    search = params.decode if "beam" in decoders else GREEDY
     precision = getattr(search, "precision", None) or params.model.precision
-    policy = load_system(system, precision, resume.shard)
+    policy = load_system(at, system, precision, resume.shard)
     policy.finalize()
-    controls = Controls.load(paths.CONTROLS).under(params.spec)
+    controls = Controls.load(at(paths.CONTROLS)).under(params.spec)
     cap = params.model.max_summary_tokens
-    examples = list(STORE.examples("test", controls, policy.fitter()))
+    examples = list(store(at).examples("test", controls, policy.fitter()))
+    if EVERY_BIN in decoders:
+        asked = in_every_bin([(e.document, e.request) for e in examples], controls)
+        examples = [replace(examples[place], request=request) for place, request in asked]
 
     def answer(places: list[int]) -> list[Answered]:
         policy.freeze(encoder=True)  # A part's documents are encoded once, for all its searches.
@@ -61,7 +68,7 @@ def main(params: Params, system: str, *decoders: str, resume: Resume) -> None:
     rows = sorted(found, key=lambda row: row.place)
     for decoder in decoders:
         answers = [row.answers[decoder] for row in rows]
-        write_rows(paths.run_file(paths.SUMMARIES, system, decoder), answers)
+        write_rows(at(paths.run_file(paths.SUMMARIES, system, decoder)), answers)
         if unmet := sum(bool(answer.error) for answer in answers):
             logger.warning("%s, %s: no summary for %d of %d.", system, decoder, unmet, len(answers))
 

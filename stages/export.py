@@ -2,10 +2,10 @@
 
 import json
 import shutil
-import subprocess
 
 from stages import paths
 from stages.runner import run
+from tether.revisions import git
 from tether.summarization.card import Card
 from tether.summarization.data.survey import Survey
 from tether.summarization.model.manifest import MANIFEST, Manifest
@@ -36,13 +36,12 @@ def main(params: Params) -> None:
 
 
 def _commit() -> str:
-    def git(*arguments: object) -> str:
-        command = ["git", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
-
-    if not shutil.which("git") or not (commit := git("rev-parse", "--verify", "--quiet", "HEAD")):
+    if not shutil.which("git") or (head := git("rev-parse", "--verify", "HEAD")).returncode:
         return "none, as the project had none"
-    is_changed = git("status", "--porcelain", "--", *RECIPE)
+    commit, is_changed = (
+        head.stdout.decode().strip(),
+        git("status", "--porcelain", "--", *RECIPE).stdout,
+    )
     return f"`{commit}`" + (", with uncommitted changes to settings or code" if is_changed else "")
 
 

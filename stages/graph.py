@@ -1,95 +1,68 @@
-"""The jobs that dvc.yaml states, for the Snakefile and the stages themselves."""
+"""Which job needs which."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from graphlib import TopologicalSorter
-from operator import getitem
 from pathlib import Path
-from typing import Any
 
-from stages.params import read_yaml
+from stages.jobs import Job
 from stages.paths import SECTIONS
 from stages.sections import Section
-
-PIPELINE = Path("dvc.yaml")
-MARKERS = Path("work/done")
-
-
-@dataclass(frozen=True)
-class Job:
-    """One command, with all that it reads and writes."""
-
-    name: str
-    command: str
-    params: dict[str, Any]
-    inputs: list[Path]
-    outputs: list[Path]
-    marker_folder: Path
-    meta: Mapping[str, Any]
-
-    def writes(self, path: Path) -> bool:
-        """Say whether this path is one of the job's outputs, or inside one."""
-        return any(map(path.is_relative_to, self.outputs))
 
 
 class Graph:
     """The jobs, each after those it needs."""
 
-    def __init__(self, params: Mapping[str, Any], sections: Mapping[str, Section]) -> None:
-        stages = read_yaml(PIPELINE)["stages"]
-        jobs = {job.name: job for name in stages for job in _expand(name, stages[name], params)}
-        # DVC needs an edge to run the check first, but a check is no cause of what follows it.
-        gates = [job for job in jobs.values() if job.meta.get("gate")]
-        for job in jobs.values():
-            used = {
-                path.name: sections[path.name] for path in job.inputs if path.parent == SECTIONS
-            }
-            job.params.update({f"section {name}": part.settings for name, part in used.items()})
-            job.inputs[:] = [path for path in job.inputs if not any(g.writes(path) for g in gates)]
-            job.inputs.extend(file for section in used.values() for file in section.files)
-        self.jobs = list(jobs.values())
-        needs = {job.name: [other.name for other in self.upstream(job)] for job in self.jobs}
-        self.jobs = [jobs[name] for name in TopologicalSorter(needs).static_order()]
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        named = {job.name: job for job in jobs}
+        self._writers = {path: job.name for job in named.values() for path in job.outputs}
+        self._found: dict[Path, str | None] = {}
+        self._needs = {
+            job.name: list(dict.fromkeys(filter(None, map(self._writer, job.inputs))))
+            for job in named.values()
+        }
+        self._named = {name: named[name] for name in TopologicalSorter(self._needs).static_order()}
+        self._places = {name: place for place, name in enumerate(self._named)}
+        self.jobs = list(self._named.values())
 
     def upstream(self, job: Job) -> list[Job]:
-        """Return the jobs that write this job's inputs."""
-        return [other for other in self.jobs if any(map(other.writes, job.inputs))]
+        """Return the jobs that write this job's inputs, in the order of the graph."""
+        return [self._named[n] for n in sorted(self._needs[job.name], key=self._places.__getitem__)]
+
+    def leading_to(self, paths: Iterable[Path]) -> list[Job]:
+        """Return the jobs that write these files and all jobs before them, in order."""
+        needed = set(filter(None, map(self._writer, paths)))
+        for job in reversed(self.jobs):
+            needed.update(self._needs[job.name] if job.name in needed else ())
+        return [job for job in self.jobs if job.name in needed]
 
     def sources(self, job: Job) -> list[Path]:
         """Return the inputs that no job writes: code and the user's data."""
-        return [path for path in job.inputs if not any(other.writes(path) for other in self.jobs)]
+        return [path for path in job.inputs if not self._writer(path)]
+
+    def _writer(self, path: Path) -> str | None:
+        if path not in self._found:
+            self._found[path] = next(
+                filter(None, map(self._writers.get, [path, *path.parents])), None
+            )
+        return self._found[path]
 
 
-def _expand(name: str, stage: Mapping[str, Any], params: Mapping[str, Any]) -> Iterator[Job]:
-    if "foreach" not in stage:
-        yield _job(name, stage, params, params)
-    for item in stage.get("foreach", []):
-        yield _job(f"{name}_{item}", stage["do"], params, {**params, "item": item})
+def past_the_gate(jobs: Iterable[Job], sections: Mapping[str, Section]) -> list[Job]:
+    """Let jobs depend on the settings and files behind their sections, not on the check.
 
+    DVC needs an edge to run the check first, but a check is no cause of what follows it.
+    """
+    jobs = list(jobs)
+    gates = {path for job in jobs if job.meta.get("gate") for path in job.outputs}
 
-def _job(
-    name: str, stage: Mapping[str, Any], params: Mapping[str, Any], variables: Mapping[str, Any]
-) -> Job:
-    def fill(text: str) -> str:
-        return re.sub(r"\$\{(.+?)\}", lambda match: str(_look_up(variables, match[1])), text)
+    def direct(job: Job) -> Job:
+        used = {path.name: sections[path.name] for path in job.inputs if path.parent == SECTIONS}
+        inputs = [path for path in job.inputs if path not in gates and path.parent not in gates]
+        return replace(
+            job,
+            params=job.params | {f"section {name}": part.settings for name, part in used.items()},
+            inputs=[*inputs, *(file for section in used.values() for file in section.files)],
+        )
 
-    def paths(*fields: str) -> list[Path]:
-        entries = (entry for field in fields for entry in stage.get(field, []))
-        # An entry with options, such as `cache: false`, is a mapping from its path.
-        return [Path(fill(e if isinstance(e, str) else next(iter(e)))) for e in entries]
-
-    outputs = paths("outs", "metrics")
-    [marker_folder] = [path for path in outputs if path.parent == MARKERS]
-    outputs.remove(marker_folder)
-    used: dict[str, Any] = {}
-    for key in stage.get("params", []):
-        # DVC spells "all of the file" as a mapping from its name.
-        used |= {key: _look_up(params, key)} if isinstance(key, str) else params
-    command, meta = fill(stage["cmd"]), stage.get("meta", {})
-    return Job(name, command, used, paths("deps"), outputs, marker_folder, meta)
-
-
-def _look_up(tree: Mapping[str, Any], dotted_key: str) -> Any:
-    return reduce(getitem, dotted_key.split("."), tree)
+    return list(map(direct, jobs))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fasteners import InterProcessLock, InterProcessReaderWriterLock
 
-from stages.graph import Job
+from stages.jobs import Job
 from stages.paths import GENERATED
 from tether.errors import TetherError
 

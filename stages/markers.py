@@ -16,7 +16,8 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from stages.graph import Graph, Job
+from stages.graph import Graph
+from stages.jobs import Job
 from tether.errors import TetherError
 
 PROOF = "proof"

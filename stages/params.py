@@ -8,6 +8,7 @@ from ruamel.yaml import YAML, YAMLError
 
 from tether.errors import TetherError, explain
 from tether.summarization.settings import Params
+from tether.sweeps import Variant, variants_of
 from tether.version import VERSION_FILE, exact_version
 
 PARAMS = Path("params.yaml")
@@ -33,6 +34,11 @@ def checked_params(stated: Any, path: Path = PARAMS) -> Params:
         return Params.model_validate(stated)
     except ValidationError as error:
         raise TetherError(f"{path}: {explain(error)}") from error
+
+
+def checked_variants(stated: Any) -> list[tuple[Variant, Params]]:
+    """Return each variant of valid settings with its own, or say which of those are wrong."""
+    return [(one, Params.model_validate(one.stated)) for one in variants_of(stated, Params)]
 
 
 def _check_version() -> None:

@@ -1,5 +1,7 @@
 """Where the stages keep their files. Paths are relative, so a copy of the project uses its own."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tether.summarization import settings
@@ -18,6 +20,8 @@ LABELS = Path("work/labels")
 CORRUPTION = Path(settings.CORRUPTION_MODEL)
 WEIGHTS = Path("work/models")
 HISTORY = Path("work/history")
+SWEEP = Path("work/sweep")
+VARIANT_MODELS = Path("work/variants")
 LOGS = Path("logs")
 
 MODELS = Path("results/models")
@@ -25,6 +29,8 @@ SUMMARIES = Path("results/summaries")
 SCORES = Path("results/scores")
 METRICS = Path("results/metrics.json")
 SIGNATURE = Path("results/signature.json")
+VARIANTS = Path("results/variants")
+TABLES = Path("results/tables")
 CURVES = Path("results/curves")
 PLOTS = Path("results/plots")
 REPORT = Path("results/report.html")
@@ -32,6 +38,20 @@ REPORT = Path("results/report.html")
 SYSTEMS = ("base", "ml", "rl")
 DECODERS = ("greedy", "beam", "strict")
 RUNS = [(system, decoder) for system in SYSTEMS for decoder in DECODERS]
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where one run has the files above. Only the runs of a sweep have any elsewhere."""
+
+    moved: Mapping[Path, Path] = field(default_factory=dict)
+
+    def __call__(self, path: Path) -> Path:
+        """Return the run's own place for a path."""
+        for folder in (path, *path.parents):
+            if folder in self.moved:
+                return self.moved[folder] / path.relative_to(folder)
+        return path
 
 
 def run_file(folder: Path, system: str, decoder: str) -> Path:

@@ -8,16 +8,19 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from stages.graph import Graph, Job
+from stages.graph import Graph
+from stages.jobs import Job
 from stages.locks import holding
 from stages.markers import Markers
 from stages.params import PARAMS, checked_params, read_yaml
 from stages.resume import Resume, folder_for
-from stages.sections import sections_of
+from stages.schedule import run_jobs_before
+from stages.sweep import COPY, whole_graph
 from tether.errors import TetherError
 from tether.files import PARTIAL
 from tether.summarization.settings import Params
@@ -32,33 +35,40 @@ CODE = ("tether", str(VERSION_FILE))
 def run(stage: Callable[..., None]) -> None:
     """Call `stage(params, *arguments)` as the job of dvc.yaml that this command line names.
 
-    A job that `resumes` also gets a `resume`.
+    A stage also gets those of these that it names: `at`, which says where its run's files are;
+    `stated`, the settings as written; and `runs`, the `at` of each seed of its variant. A job that
+    `resumes` gets a `resume`.
     """
     logging.basicConfig(format="%(message)s")
     logger.setLevel(logging.INFO)
     try:
-        if sys.argv[-1].startswith(TEAM):
-            _run_in_team(stage, Path(sys.argv.pop().removeprefix(TEAM)))
+        if "TORCHELASTIC_RUN_ID" in os.environ and not sys.argv[-1].startswith(TEAM):
+            raise TetherError("A stage starts torchrun itself. Set compute.devices in params.yaml.")
+        if meeting := _take_option(TEAM):
+            _run_in_team(stage, Path(meeting))
         else:
             _run(stage)
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
+def _take_option(option: str) -> str | None:
+    return sys.argv.pop().removeprefix(option) if sys.argv[-1].startswith(option) else None
+
+
 def _run(stage: Callable[..., None]) -> None:
-    if "TORCHELASTIC_RUN_ID" in os.environ:
-        raise TetherError("A stage starts torchrun itself. Set compute.devices in params.yaml.")
-    shard = sys.argv.pop().removeprefix(SHARD) if sys.argv[-1].startswith(SHARD) else None
-    stated = read_yaml(PARAMS)
-    params = checked_params(stated)
-    graph = Graph(stated, sections_of(params))
-    job, work = _this_job(graph), partial(stage, params, *sys.argv[1:])
+    shard, stated = _take_option(SHARD), read_yaml(PARAMS)
+    graph = whole_graph(stated)
+    job = _this_job(graph)
+    params = checked_params(job.stated)
+    if job.runs:
+        run_jobs_before(graph, job, params.compute.side_by_side)
     if shard is not None:
-        _run_shard(graph, job, work, shard, params.compute.shards)
+        _run_shard(graph, job, _bound(stage, job, params), shard, params.compute.shards)
     elif job.meta.get("trains") and params.compute.processes > 1:
         _run_job(graph, job, params, partial(_lead_team, job, stated, params))
     else:
-        _run_job(graph, job, params, work)
+        _run_job(graph, job, params, _bound(stage, job, params))
 
 
 def _this_job(graph: Graph) -> Job:
@@ -68,6 +78,13 @@ def _this_job(graph: Graph) -> Job:
     if command not in jobs:
         raise TetherError("Run one of these:\n  " + "\n  ".join(jobs))
     return jobs[command]
+
+
+def _bound(stage: Callable[..., None], job: Job, params: Params) -> Callable[..., None]:
+    arguments = [word for word in sys.argv[1:] if not word.startswith(COPY)]
+    offered = {"at": job.places, "stated": job.stated, "runs": job.runs}
+    named = {name: offered[name] for name in signature(stage).parameters if name in offered}
+    return partial(stage, params, *arguments, **named)
 
 
 def _run_job(graph: Graph, job: Job, params: Params, work: Callable[..., None]) -> None:
@@ -120,8 +137,8 @@ def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
     from tether.rl.launch import joined
 
     with joined(meeting):
-        params = checked_params(json.loads((meeting / "params.json").read_bytes()))
-        stage(params, *sys.argv[1:], resume=Resume(meeting.parent))
+        job = _this_job(whole_graph(json.loads((meeting / "params.json").read_bytes())))
+        _bound(stage, job, checked_params(job.stated))(resume=Resume(meeting.parent))
 
 
 @contextmanager

@@ -6,14 +6,16 @@ or a model lives in. So each section becomes a folder, with its settings and a l
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from stages.paths import GENERATED
 from tether import plugins
-from tether.summarization.settings import CORRUPTION_MODEL, Params
+from tether.summarization.settings import CORRUPTION_MODEL, FETCHED, Params
 from tether.summarization.terms.lookup import terms_of
+from tether.sweeps import DEFAULT, Variant
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,26 @@ def sections_of(params: Params) -> dict[str, Section]:
         "scorer": Section(None, _weights(params.score.bertscore_model)),
         "processes": Section(params.compute.processes),
         "spec": Section(params.spec and params.spec.model_dump(mode="json")),
+        "run": Section(params.in_full()),
     }
+
+
+def all_sections(params: Params, variants: Sequence[tuple[Variant, Params]]) -> dict[str, Section]:
+    """Add a section for each variant, with all that its runs and their scores depend on."""
+    sections = sections_of(params) | {f"variant-{DEFAULT}": Section(None)}
+    sections["sweep"] = Section([params.sweep.baseline, *(one.name for one, _ in variants)])
+    judged_by = {"limited": list(params.limits), "terms": params.rl.terms}
+    for variant, own in variants:
+        with variant.blamed():
+            parts = [*sections_of(own).values(), sections["objective"]]
+        data = Path(own.data.path)
+        files = [] if own.data.path in (params.data.path, FETCHED) else [data, *data.rglob("*")]
+        files += [file for part in parts for file in part.files]
+        sections[f"variant-{variant.name}"] = Section(
+            {**variant.stated, "compute": own.compute.processes, "judged by": judged_by},
+            sorted({file for file in files if file.is_file()}),
+        )
+    return sections
 
 
 def _weights(*models: object) -> list[Path]:

@@ -1,5 +1,6 @@
 """Warm-start the model on the references."""
 
+from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run
 from stages.training import train
@@ -7,9 +8,9 @@ from tether.summarization.settings import Params
 from tether.summarization.training.supervised import SupervisedTask
 
 
-def main(params: Params, resume: Resume) -> None:
+def main(params: Params, at: Places, resume: Resume) -> None:
     """Make the system `ml` from `base`."""
-    train(SupervisedTask, "base", params.ml, params, resume)
+    train(SupervisedTask, "base", params.ml, params, at, resume)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Maximise the reward within the limits."""
 
+from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run
 from stages.training import train
@@ -7,10 +8,10 @@ from tether.summarization.settings import Params
 from tether.summarization.training.constrained import ConstrainedTask
 
 
-def main(params: Params, resume: Resume) -> None:
+def main(params: Params, at: Places, resume: Resume) -> None:
     """Make the system `rl` from `ml`."""
     settings = params.rl.model_copy(update={"constraints": params.limits})
-    train(ConstrainedTask, "ml", settings, params, resume, params.spec)
+    train(ConstrainedTask, "ml", settings, params, at, resume, params.spec)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from stages import paths
-from stages.loading import STORE, load_system
+from stages.loading import load_system, store
+from stages.paths import Places
 from stages.resume import Resume
 from tether.memory import memory_advice
 from tether.rl import team
@@ -26,26 +27,27 @@ def train(
     start: str,
     settings: TrainingSettings,
     params: Params,
+    at: Places,
     resume: Resume,
     spec: Spec | None = None,
 ) -> None:
     """Train the system `start` further, and save the model and its history under a new name."""
     keep_freed_memory()
-    controls, cap = Controls.load(paths.CONTROLS).under(spec), params.model.max_summary_tokens
+    controls, cap = Controls.load(at(paths.CONTROLS)).under(spec), params.model.max_summary_tokens
     with memory_advice(SMALLER_MODEL):
-        policy = load_system(start, params.model.precision)
+        policy = load_system(at, start, params.model.precision)
     if policy.controls is None:
         policy.add_controls(controls)
     policy.controls = controls
     examples, validation = (
-        STORE.examples(split, controls, policy.fitter()) for split in ("train", "validation")
+        store(at).examples(split, controls, policy.fitter()) for split in ("train", "validation")
     )
     check_reachable(examples, controls, cap)
     definitions = settings.terms if isinstance(settings, RLSettings) else params.control_terms
-    terms = terms_of(params.controls, definitions)
+    terms = terms_of(params.controls, definitions, at(paths.CORRUPTION))
     lessons = Lessons(examples, list(validation), terms, cap, params.seed)
-    logs, checkpoints = paths.LOGS / kind.name, Checkpoints(resume.folder, params.compute)
+    logs, checkpoints = at(paths.LOGS) / kind.name, Checkpoints(resume.folder, params.compute)
     history = train_policy(kind, policy, lessons, settings, params.model.lora, logs, checkpoints)
     if team.leads():
-        save_policy(policy, paths.WEIGHTS / kind.name)
-        (paths.HISTORY / f"{kind.name}.json").write_text(json.dumps(asdict(history)) + "\n")
+        save_policy(policy, at(paths.WEIGHTS / kind.name))
+        at(paths.HISTORY / f"{kind.name}.json").write_text(json.dumps(asdict(history)) + "\n")

@@ -4,7 +4,6 @@ import io
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from tether.errors import TetherError
+from tether.revisions import git
 from tether.version import PACKAGE, VERSION_FILE, exact_version
 
 # A wheel carries a copy of them: see pyproject.toml.
@@ -141,13 +141,11 @@ def _check_free(folder: Path, paths: Sequence[Path]) -> None:
 
 def _start_repository(folder: Path, files: Sequence[Path]) -> None:
     """Commit the new files and no others. `dvc exp run` and the model card need a commit."""
-
-    def git(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
-
-    steps = [git("init"), git("add", "--force", "--", *files)]
-    is_known = git("var", "GIT_AUTHOR_IDENT").returncode == 0
+    steps = [git("init", folder=folder), git("add", "--force", "--", *files, folder=folder)]
+    is_known = git("var", "GIT_AUTHOR_IDENT", folder=folder).returncode == 0
     author = () if is_known else ("-c", "user.name=tether init", "-c", "user.email=")
-    steps.append(git(*author, "commit", "--message", "Start a Tether project"))
+    steps.append(git(*author, "commit", "--message", "Start a Tether project", folder=folder))
     if failed := next((step for step in steps if step.returncode), None):
-        raise TetherError(f"The project is written, but git failed: {failed.stderr.strip()}")
+        raise TetherError(
+            f"The project is written, but git failed: {failed.stderr.decode().strip()}"
+        )

@@ -5,7 +5,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 # These decide whether and how a stage is started, not what it writes.
-PLUMBING = {"stages/runner.py", "stages/sections.py", "tether/errors.py", "tether/startup.py"}
+PLUMBING = {
+    "stages/params.py",
+    "stages/runner.py",
+    "stages/sections.py",
+    "tether/errors.py",
+    "tether/startup.py",
+}
 
 
 def imported_names(file):

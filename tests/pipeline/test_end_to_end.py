@@ -11,6 +11,7 @@ import pytest
 from transformers import AutoModelForSeq2SeqLM
 
 from tests import toys
+from tests.browser import opened
 from tests.pipeline.project import InstalledProject
 from tether.summarization.metrics.rouge import rouge
 
@@ -168,16 +169,40 @@ def test_the_report_opens_with_an_honest_verdict_and_is_self_contained(by_dvc):
     Reader().feed((by_dvc / "results/report.html").read_text(encoding="utf-8"))
     verdict = texts.index("The rl model does not meet its limit on rouge_1.")
     assert verdict < texts.index("Constraints") < texts.index("Systems")
-    assert "script" not in tags
+    assert tags.count("script") == 1
     assert any(MARKUP in text for text in texts)
     assert "data/toy.csv, line 2: no summary" in texts
-    assert len(links) == len(list((by_dvc / "results/plots").iterdir())) == 5
+    assert len(links) == len(list((by_dvc / "results/plots").iterdir())) == 6
     assert all(link.startswith("data:image/png") for link in links)
 
 
-def test_git_holds_scores_but_none_of_the_users_text(by_dvc):
-    assert "results/metrics.json" in by_dvc.run("git", "ls-files").split()
-    assert by_dvc.run("git", "grep", "--files-with-matches", "alert(1)", succeeds=False) == ""
+def test_the_report_fits_a_phone_offline_and_its_filters_agree_with_the_scores(by_dvc):
+    scores = read_lines(by_dvc / "results/scores/base-greedy.jsonl")
+    answers = read_lines(by_dvc / "results/summaries/base-greedy.jsonl")
+    with opened(by_dvc / "results/report.html", width=340) as page:
+        assert page.evaluate("document.documentElement.scrollWidth") == 340
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+        shown = page.locator(".exhibit:visible")
+        assert shown.count() == 4 * 20
+
+        page.get_by_label("System").select_option("base, greedy")
+        assert shown.locator("> :last-child").all_text_contents() == [a["summary"] for a in answers]
+        page.get_by_label("Outcome").select_option("broken ending")
+        assert shown.count() == sum(row["metrics"]["bad_endings"] for row in scores) > 0
+        assert page.locator("output").inner_text() == f"{shown.count()} shown"
+        assert page.locator(".case:visible").count() == shown.count()
+
+        page.get_by_label("Outcome").select_option("")
+        page.get_by_label("Search").fill(answers[3]["id"].upper())
+        assert page.locator(".case:visible summary").inner_text().startswith(answers[3]["id"])
+
+
+def test_git_holds_ids_and_scores_but_no_document_or_summary(by_dvc):
+    with_ids = by_dvc.run("git", "grep", "--files-with-matches", "alert(1)").split()
+    assert with_ids == sorted(
+        f"results/scores/{run}.jsonl" for run in [*RUNS, "lead", "extractive"]
+    )
+    assert by_dvc.run("git", "grep", "-w", "-e", "cats", "-e", "dogs", succeeds=False) == ""
 
 
 def test_a_fresh_clone_gets_a_run_from_a_folder_remote_and_trains_nothing(by_dvc, tmp_path):
@@ -210,6 +235,10 @@ def test_a_new_beam_size_retrains_nothing_and_commits_can_be_compared(by_dvc, tm
         command = ("dvc", "--cd", str(tmp_path / "clone"), kind, "diff", "HEAD~", "HEAD", "--json")
         return json.loads(by_dvc.run(*command))
 
+    shown = by_dvc.run("tether", "compare", "HEAD~", "HEAD")
+    assert re.search(r"decode.beam_size +2 +6", shown)
+    assert "changed most" in shown
+    assert "DVC's cache" not in shown
     assert diff("params")["params.yaml"]["decode.beam_size"] == {"old": 2, "new": 6, "diff": 4}
     changed = diff("metrics")["results/metrics.json"]
     assert {key.split(".")[1] for key in changed} <= {"beam", "strict"}

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 from dvc.repo import Repo
 
-from stages.graph import Graph
-from stages.params import PARAMS, load_params, read_yaml
-from stages.paths import SECTIONS
-from stages.sections import sections_of
+from stages.params import PARAMS, read_yaml
+from stages.paths import SECTIONS, VARIANTS
+from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT, code_used_by, imported_names
 from tests.pipeline.project import Project
 
@@ -16,7 +15,7 @@ from tests.pipeline.project import Project
 @pytest.fixture
 def graph(monkeypatch):
     monkeypatch.chdir(ROOT)
-    return Graph(read_yaml(PARAMS), sections_of(load_params()))
+    return whole_graph(read_yaml(PARAMS))
 
 
 def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
@@ -33,8 +32,13 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
                 outputs,
                 keys | {f"section {p.name}" for p in sections},
             )
+    scored = {path for job in graph.jobs if job.meta.get("sweeps") for path in job.outputs}
     assert theirs == {
-        job.command: (set(job.inputs), {*job.outputs, job.marker_folder}, set(job.params))
+        job.command: (
+            {VARIANTS if path in scored else path for path in job.inputs},
+            {*job.outputs, job.marker_folder},
+            set(job.params),
+        )
         for job in graph.jobs
     }
 
@@ -43,7 +47,10 @@ def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
     for job in graph.jobs:
         files = (f for path in graph.sources(job) for f in [path, *path.rglob("*")])
         listed = {f.as_posix() for f in files if f.suffix == ".py" and f.name != "__init__.py"}
-        assert listed == code_used_by(job.command.split()[2].replace(".", "/") + ".py"), job.name
+        # A variant's job runs all that comes before it.
+        run = [job, *(graph.leading_to(job.inputs) if job.meta.get("sweeps") else ())]
+        modules = (one.command.split()[2].replace(".", "/") + ".py" for one in run)
+        assert listed == set().union(*map(code_used_by, modules)), job.name
 
 
 def test_imports_point_one_way():
@@ -55,7 +62,18 @@ def test_imports_point_one_way():
 
 
 def test_the_light_stages_start_without_torch():
-    light = ("check", "fetch", "ingest", "tokenize", "corruption", "bins", "export", "report")
+    light = (
+        "check",
+        "fetch",
+        "ingest",
+        "tokenize",
+        "corruption",
+        "bins",
+        "variant",
+        "tables",
+        "export",
+        "report",
+    )
     stages = ", ".join(f"stages.{name}" for name in light)
     code = f"import sys, {stages}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"

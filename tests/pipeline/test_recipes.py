@@ -12,9 +12,9 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from stages.graph import Graph
 from stages.params import PARAMS, load_params, read_yaml
 from stages.sections import sections_of
+from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT
 from tether.cli.main import main
 from tether.summarization.settings import Params
@@ -58,7 +58,7 @@ def pipeline(tmp_path, monkeypatch):
         for name, section in (item for change in changes for item in change.items()):
             params[name] = params.get(name, {}) | section
         YAML().dump(params, PARAMS)
-        for job in Graph(params, sections_of(load_params())).jobs:
+        for job in whole_graph(params).jobs:
             _, _, module, *arguments = job.command.split()
             monkeypatch.setattr(sys, "argv", [module, *arguments])
             monkeypatch.delitem(sys.modules, module, raising=False)

@@ -25,11 +25,11 @@ def test_fragments_are_the_longest_runs_from_the_left(document, summary):
         length = max((end - start for end in ends if tuple(summary[start:end]) in runs), default=0)
         expected += [length] if length else []
         start += length or 1
-    assert fragments(" ".join(document), " ".join(summary).upper()) == expected
+    assert list(map(len, fragments(" ".join(document), " ".join(summary).upper()))) == expected
 
 
 def test_the_documents_first_word_can_begin_any_fragment():
-    assert fragments("Cats sleep all day.", "Day: cats sleep.") == [1, 2]
+    assert fragments("Cats sleep all day.", "Day: cats sleep.") == [range(1), range(1, 3)]
 
 
 def test_the_values_are_those_of_summeval(test_data):
@@ -39,7 +39,7 @@ def test_the_values_are_those_of_summeval(test_data):
     document, summary = (text.replace("-", " ") for text in texts)
     expected = oracle["single"]["expected"]
     lengths = [len(re.split("[ -]", fragment)) for fragment in expected["extractive_fragments"]]
-    assert fragments(document, summary) == lengths
+    assert list(map(len, fragments(document, summary))) == lengths
     assert density(document, summary) == pytest.approx(expected["density"])
     for n in (2, 3):
         assert novel_share(document, summary, n) == pytest.approx(

@@ -107,7 +107,10 @@ def test_a_wrong_objective_is_named(reward, constraints, message):
 
 
 def test_a_headline_is_the_plain_mean():
-    rows = [Scores(id="", words=1, metrics={"rouge1": score}, terms={}) for score in (1, 0, 0)]
+    rows = [
+        Scores(id="", document=0, words=1, metrics={"rouge1": score}, terms={})
+        for score in (1, 0, 0)
+    ]
     assert headline(rows) == {"rouge1": 33.33}
 
 

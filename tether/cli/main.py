@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from tether.cli.compare import compare
 from tether.cli.data import data
 from tether.cli.init import init
 from tether.cli.score import score
@@ -44,7 +45,7 @@ def _show_version(context: click.Context, _: click.Parameter, is_asked: bool) ->
 
 @click.group(
     cls=_Commands,
-    commands=[init, data, summarize, score, terms],
+    commands=[init, data, summarize, score, compare, terms],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(

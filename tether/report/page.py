@@ -1,8 +1,9 @@
 """One self-contained HTML page. Every text on it is escaped."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,11 +12,18 @@ from matplotlib.figure import Figure
 
 @dataclass(frozen=True)
 class Marked:
-    """A paragraph or a cell that is marked as good or bad. A cell may have a note under it."""
+    """A paragraph or a cell that is marked as good or bad."""
 
     text: str
     good: bool
-    note: str = ""
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A cell with small print under it."""
+
+    text: str
+    note: str
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class Table:
     """Rows of text. The columns from `first_number` on are aligned right."""
 
     headers: Sequence[str]
-    rows: Sequence[Sequence[str | Marked]]
+    rows: Sequence[Sequence[str | Marked | Noted]]
     first_number: int | None = None
 
 
@@ -44,7 +52,44 @@ class Folded:
     text: str
 
 
-Block = str | Marked | Table | Plot | Folded
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of text, with any of the marks "copied", "asked" and "fault", and why."""
+
+    text: str
+    marks: tuple[str, ...] = ()
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """One output. `tags` holds its values under each filter of the gallery."""
+
+    label: str
+    verdict: Marked
+    pieces: Sequence[Piece]
+    tags: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One input, what was expected of it, and the outputs."""
+
+    source: Folded
+    expected: str
+    exhibits: Sequence[Exhibit]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Cases that the reader can filter and search. `key` shows what each mark means."""
+
+    cases: Sequence[Case]
+    filters: Mapping[str, Sequence[str]]
+    key: Sequence[Piece]
+
+
+Block = str | Marked | Table | Plot | Folded | Gallery
 
 
 @dataclass(frozen=True)
@@ -83,4 +128,8 @@ def write_page(page: Page, path: Path, plot_folder: Path) -> None:
     )
     environment.filters["embed"] = embed
     environment.filters["kind"] = lambda block: type(block).__name__
-    path.write_text(environment.get_template("page.html").render(page=page), encoding="utf-8")
+    # The page's policy lets this script run, by its hash, and no other.
+    script = Path(__file__).with_name("gallery.js").read_text(encoding="utf-8")
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    html = environment.get_template("page.html").render(page=page, script=script, digest=digest)
+    path.write_text(html, encoding="utf-8", newline="\n")

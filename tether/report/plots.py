@@ -1,7 +1,8 @@
-"""Plots of training, in colours that colour-blind readers can tell apart."""
+"""Plots, in colours that colour-blind readers can tell apart."""
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,6 +12,14 @@ from tether.report.curves import Curves
 
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
 MAX_COLUMNS = 3
+# After Okabe and Ito. Shapes tell series apart as well, and go on where the colours run out.
+_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "black")
+_SHAPES = "osD^vPX*<>ph"
+
+
+def style_of(series: int) -> dict[str, Any]:
+    """Return the colour and the marker of a series, by its number."""
+    return {"color": _COLOURS[series % len(_COLOURS)], "marker": _SHAPES[series % len(_SHAPES)]}
 
 
 def panels(count: int, height: float = 2.8, **sharing: bool) -> tuple[Figure, list[Axes]]:

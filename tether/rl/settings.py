@@ -37,6 +37,7 @@ class ComputeSettings(Settings):
     nodes: int = Field(default=1, ge=1, le=1024)
     launcher: str = Field(default="srun --nodes={nodes} --ntasks={nodes}", pattern=r"\S")
     shards: int = Field(default=1, ge=1, le=1024)
+    side_by_side: int = Field(default=2, ge=1, le=1024)
     checkpoint_seconds: float | None = Field(default=None, ge=0)
     keep_checkpoints: int = Field(default=2, ge=1)
 

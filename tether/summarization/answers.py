@@ -23,6 +23,8 @@ class Scores(BaseModel):
     """An answer's length, its metrics and its constrained terms."""
 
     id: str
+    # Counts the distinct documents of the test set, as requests on one are not independent.
+    document: int
     words: int
     # None where a measure does not apply.
     metrics: dict[str, float | None]

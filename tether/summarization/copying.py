@@ -16,23 +16,23 @@ _FEWEST_MATCHES = 2
 _FEWEST_WORDS_LEFT = 3
 
 
-def fragments(document: str, summary: str) -> list[int]:
-    """Return the lengths of the longest runs of words, taken from the left, that are copied."""
+def fragments(document: str, summary: str) -> list[range]:
+    """Return the longest runs of words, taken from the left, that are copied."""
     source, run = _spaced(document), ""
-    lengths: list[int] = []
-    for word in _folded_words(summary):
+    found: list[range] = []
+    for place, word in enumerate(_folded_words(summary)):
         if run and (run := f"{run}{word} ") in source:
-            lengths[-1] += 1
+            found[-1] = range(found[-1].start, place + 1)
         elif (run := f" {word} ") in source:
-            lengths.append(1)
+            found.append(range(place, place + 1))
         else:
             run = ""
-    return lengths
+    return found
 
 
 def density(document: str, summary: str) -> float:
     """Return the mean length of the fragment that a word is in (Grusky et al., 2018)."""
-    squares = sum(length**2 for length in fragments(document, summary))
+    squares = sum(len(run) ** 2 for run in fragments(document, summary))
     return squares / max(1, len(_folded_words(summary)))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 
 from tether.errors import TetherError
-from tether.summarization.words import STOP_WORDS, UNSPACED_LETTER, has_words, words
+from tether.summarization.words import STOP_WORDS, UNSPACED_LETTER, count_words, has_words, words
 
 MAX_MENTIONS = 32
 MAX_MENTION_CHARACTERS = 200
@@ -32,6 +32,15 @@ def count_mentions(phrase: str, text: str) -> int:
 def is_mentioned(phrase: str, text: str) -> bool:
     """Say whether a text holds a phrase."""
     return any(_spans(phrase, _folded(text)))
+
+
+def mentioned_words(phrase: str, text: str) -> list[range]:
+    """Return the places of the words of each mention."""
+    text = _folded(text)
+    return [
+        range(count_words(text[: start + 1]) - has_words(text[start]), count_words(text[:end]))
+        for start, end in _spans(phrase, text)
+    ]
 
 
 def blank_out(phrase: str, text: str, blank: str) -> list[str]:

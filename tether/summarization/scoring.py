@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from statistics import fmean
 
@@ -12,15 +13,18 @@ from tether.errors import TetherError
 from tether.summarization.answers import IN_WORDS, Answer, Scores
 from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
+from tether.summarization.extractive import lead, length_matched
 from tether.summarization.metrics import rouge
 from tether.summarization.metrics.bertscore import BertScore
 from tether.summarization.metrics.means import mean_percent
 from tether.summarization.ranges import describe_range
+from tether.summarization.sheets import FORMAT_VERSION, Signature
 from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
 from tether.summarization.words import count_words
 
-FORMAT_VERSION = 1
+# Enough for any mean, and half the bytes in git.
+DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,11 @@ class Scorer:
     terms: Terms
     limited: Sequence[str]
 
-    def signature(self, answers: Sequence[Answer]) -> dict[str, str | int]:
+    def signature(self, answers: Sequence[Answer]) -> Signature:
         """Say how the scores are computed, and on what. Compare scores only where this is equal."""
         controls = self.controls
         records = [record.model_dump() for record in self.records]
-        found: dict[str, str | int] = {
+        found: Signature = {
             "format_version": FORMAT_VERSION,
             "test_set": f"requests:{len(self.records)}|sha256:{_digest(records)}",
             "requests": f"sha256:{_digest([[a.request, a.references] for a in answers])}",
@@ -50,13 +54,23 @@ class Scorer:
             found["qa_f1"] = f"model:{self.terms['qa_f1'].options['model']}|blank:what"
         return found | {"rouge": rouge.SIGNATURE, "bertscore": self.bertscore.signature}
 
+    def baseline(self, name: str, answer: Answer) -> Answer:
+        """Return what the baseline `lead` or `extractive` answers to the same request."""
+        document = self._documents[answer.id][1]
+        summary = (
+            lead(document)
+            if name == "lead"
+            else length_matched(document, answer.request, answer.references[0])
+        )
+        return answer.model_copy(update={"summary": summary, "finished": True})
+
     def score(self, answers: Sequence[Answer]) -> list[Scores]:
         """Score each answer."""
-        if [answer.id for answer in answers] != [record.id for record in self.records]:
+        if not all(answer.id in self._documents for answer in answers):
             raise TetherError("The summaries do not match the test set. Decode them again.")
         attempts = [
-            Attempt(record.document, a.references, a.request, a.summary, a.finished)
-            for record, a in zip(self.records, answers, strict=True)
+            Attempt(self._documents[a.id][1], a.references, a.request, a.summary, a.finished)
+            for a in answers
         ]
         texts = [a.summary for a in answers], [a.references for a in answers]
         measures = self._measures
@@ -75,12 +89,21 @@ class Scorer:
         return [
             Scores(
                 id=answer.id,
+                document=self._documents[answer.id][0],
                 words=count_words(answer.summary),
                 metrics={name: _known(column[row]) for name, column in metrics.items()},
                 terms={name: _known(limited[name][row]) for name in self.limited},
             )
             for row, answer in enumerate(answers)
         ]
+
+    @cached_property
+    def _documents(self) -> dict[str, tuple[int, str]]:
+        """The number and the text of each id's document."""
+        numbers: dict[str, int] = {}
+        return {
+            r.id: (numbers.setdefault(r.document, len(numbers)), r.document) for r in self.records
+        }
 
     @property
     def _measures(self) -> dict[str, str]:
@@ -108,7 +131,7 @@ def headline(scores: Sequence[Scores]) -> dict[str, float]:
 
 
 def _known(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+    return None if np.isnan(value) else round(float(value), DIGITS)
 
 
 def _digest(content: object) -> str:

@@ -14,6 +14,7 @@ from tether.rl.settings import (
     Settings,
 )
 from tether.summarization.control_settings import ControlSettings, LengthBinSettings, Spec
+from tether.sweeps import DEFAULT, Seed, SweepSettings
 
 Precision = Literal["auto", "fp32", "bf16", "int8"]
 PRECISIONS = get_args(Precision)
@@ -214,10 +215,22 @@ class ScoreSettings(Settings):
     language: str = "en"
 
 
+class SummarySweepSettings(SweepSettings):
+    """A sweep, with the model that stands for each run and the ways in which it is tested."""
+
+    # Tables list variants beside the baselines.
+    reserved_names = (DEFAULT, "lead", "extractive")
+
+    system: Literal["base", "ml", "rl"] = "rl"
+    decoders: list[Literal["greedy", "beam", "strict", "every_bin"]] = Field(
+        default=["greedy"], min_length=1
+    )
+
+
 class Params(Settings):
     """All of params.yaml."""
 
-    seed: int = Field(ge=0, lt=2**32)
+    seed: Seed
     data: DataSettings
     model: ModelSettings
     spec: Spec | None = None
@@ -227,7 +240,16 @@ class Params(Settings):
     rl: RLSettings
     decode: DecodeStageSettings
     score: ScoreSettings = ScoreSettings()
+    sweep: SummarySweepSettings = SummarySweepSettings()
     compute: ComputeSettings = ComputeSettings()
+
+    @model_validator(mode="after")
+    def _have_bins_to_request(self) -> Self:
+        if "every_bin" in self.sweep.decoders and not (
+            self.controls.length_bin or self.controls.measured
+        ):
+            raise ValueError("sweep.decoders: every_bin needs a control with bins")
+        return self
 
     @model_validator(mode="after")
     def _share_batches_evenly(self) -> Self:
@@ -265,9 +287,9 @@ class Params(Settings):
         return implied | (FLUENCY_LIMITS if self.spec else {}) | self.rl.constraints
 
     def in_full(self) -> dict[str, Any]:
-        """Return every setting, but for the defaults that depend on the model."""
-        unset = {
+        """Return every setting of one run, but for the defaults that depend on the model."""
+        unset: dict[str, Any] = {
             name: set(SUITED_TO_THE_MODEL) - getattr(self, name).model_fields_set
             for name in ("ml", "rl")
         }
-        return self.model_dump(mode="json", exclude_none=True, exclude=unset)
+        return self.model_dump(mode="json", exclude_none=True, exclude=unset | {"sweep": True})

@@ -28,6 +28,11 @@ def words(text: str) -> list[str]:
     return [core[0] for run in _RUN.findall(text) if (core := _CORE.search(run))]
 
 
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Return where each word begins and ends, with its punctuation."""
+    return [run.span() for run in _RUN.finditer(text) if _CORE.search(run[0])]
+
+
 def count_words(text: str) -> int:
     """Return `len(words(text))`, many times faster."""
     if text.isascii():

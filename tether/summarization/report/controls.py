@@ -1,63 +1,70 @@
-"""How well each control is followed, by its own measure."""
+"""How well each control is followed, by its own measure and bin by bin."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from tether.report.page import Block, Section, Table
+import numpy as np
+
+from tether.report.page import Block, Noted, Section, Table
+from tether.report.standings import Entrant, Standings
+from tether.report.statistics import Sample
+from tether.summarization.every_bin import EVERY_BIN, in_every_bin
+from tether.summarization.measures import ROUGE_1, control_measures
+from tether.summarization.ranges import describe_range
 from tether.summarization.report.results import DELIVERED, JUDGED, Results
+from tether.summarization.requests import Request
+from tether.summarization.sheets import Run
 
-TITLES = {
-    "in_length_bin": "Length as asked, %",
-    "length_error": "Length error, words",
-    "appear": "Phrases that appear, %",
-    "qa_f1": "QA‑F1",
-    "new_numbers": "With a new number, %",
-}
-
-
-def metrics_table(results: Results, titles: Mapping[str, str]) -> Table:
-    """Return a row for each system and decoder."""
-    rows = [
-        [system, decoder, *(f"{metrics[name]:.1f}" for name in titles)]
-        for system, decoders in results.metrics.items()
-        for decoder, metrics in decoders.items()
-    ]
-    return Table(["System", "Decoder", *titles.values()], rows, first_number=2)
+Systems = Mapping[Run, Mapping[str, Sample]]
 
 
 def control_sections(results: Results) -> list[Section]:
-    """Return the measures of all controls and, for those with numbered bins, of each bin."""
-    titles = TITLES | {
-        f"in_{name}": f"In the {name} asked for, %" for name in results.controls.bins
-    }
-    system, decoder = JUDGED
-    measured = {k: title for k, title in titles.items() if k in results.metrics[system][decoder]}
-    blocks: list[Block] = [metrics_table(results, measured)]
-    if "appear" in measured:
+    """Return the measures of all controls and, for those with bins, of each bin."""
+    runs = results.sheet.runs
+    if not (measures := control_measures(runs[JUDGED].samples)):
+        return []
+    entrants = [Entrant(run, runs[run].samples) for run in results.answers]
+    blocks: list[Block] = [Standings(("System", "Decoder"), measures, entrants).table()]
+    if "appear" in runs[JUDGED].samples:
         blocks.append("A measure of phrases leaves out the requests that name none.")
-    for name in results.controls.bins:
-        blocks += [
-            f"{name}: the share of each bin's requests that lands there.",
-            _hits(results, name),
-        ]
-    return [Section("Controls", blocks)] if measured else []
+
+    systems = {run: runs[run].samples for run in [*results.greedy_runs, ("rl", "beam"), DELIVERED]}
+    variants = results.variants.like(results.sheet) if results.variants else {}
+    asked = [answer.request for answer in results.answers[JUDGED]]
+    own: Systems = {**systems, **{run: s for run, s in variants.items() if run[1] != EVERY_BIN}}
+    blocks += _by_bin(results, own, asked, "each bin's requests")
+    if every := {run: samples for run, samples in variants.items() if run[1] == EVERY_BIN}:
+        pairs = list(zip((record.document for record in results.records), asked, strict=True))
+        requests = [request for _, request in in_every_bin(pairs, results.controls)]
+        blocks += _by_bin(results, every, requests, "all documents, asked for each bin,")
+    return [Section("Controls", blocks)]
 
 
-def _hits(results: Results, name: str) -> Table:
-    runs = [*results.greedy_runs, ("rl", "beam"), DELIVERED]
-    asked = [answer.request[name] for answer in results.answers[JUDGED]]
-    totals = Counter(asked)
-    hits = {
-        run: Counter(
-            index
-            for index, row in zip(asked, results.scores[run], strict=True)
-            if row.metrics[f"in_{name}"]
-        )
-        for run in runs
+def _by_bin(
+    results: Results, systems: Systems, asked: Sequence[Request], whose: str
+) -> list[Block]:
+    controls, blocks = results.controls, list[Block]()
+    bins = {
+        name: {label: [r[name] == index for r in asked] for index, label in enumerate(own.labels)}
+        for name, own in controls.bins.items()
     }
-    rows = [
-        [str(index), label, str(count), *(f"{hits[run][index] / count:.1%}" for run in runs)]
-        for index, label in enumerate(results.controls.bins[name].labels)
-        if (count := totals[index])
-    ]
-    return Table(["Bin", "Range", "Requests", *map(", ".join, runs)], rows, first_number=2)
+    if lengths := controls.length_bin:
+        # An exact length, or a spec's range, goes into the bin that its lowest length is in.
+        places = np.array([lengths.index(request["words"][0]) for request in asked])
+        labels = map(describe_range, lengths.ranges)
+        if not (results.params.spec and results.params.spec.words):
+            bins["length_bin"] = {label: list(places == n) for n, label in enumerate(labels)}
+    for name, members in bins.items():
+        used = {label: np.array(rows) for label, rows in members.items() if any(rows)}
+        rows: list[Sequence[str | Noted]] = [["requests", *(str(m.sum()) for m in used.values())]]
+        rows += [
+            [", ".join(run), *(_cell(samples, name, member) for member in used.values())]
+            for run, samples in systems.items()
+        ]
+        note = f"{name}: the share of {whose} that is met, in %, with ROUGE‑1 under it."
+        blocks += [note, Table(["Bin", *used], rows, first_number=1)]
+    return blocks
+
+
+def _cell(samples: Mapping[str, Sample], control: str, members: np.ndarray) -> Noted:
+    hits, quality = (samples[n].values[:, members].mean() for n in (f"in_{control}", ROUGE_1.name))
+    return Noted(f"{100 * hits:.1f}", ROUGE_1.show(quality))

@@ -2,31 +2,20 @@
 
 import json
 
-import numpy as np
-
 from tether.report.page import Block, Folded, Marked, Page, Plot, Section, Table
 from tether.report.plots import plot_curves
-from tether.summarization.answers import Answer, Scores
+from tether.report.standings import Entrant, Standings
+from tether.report.tradeoff import plot_tradeoff
 from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE
-from tether.summarization.report.controls import control_sections, metrics_table
+from tether.summarization.every_bin import EVERY_BIN
+from tether.summarization.measures import HEADLINE, ROUGE_1
+from tether.summarization.report.controls import control_sections
 from tether.summarization.report.lengths import lengths_section
-from tether.summarization.report.results import DELIVERED, JUDGED, Results, Run
-from tether.summarization.requests import describe_request
-from tether.summarization.words import count_words
+from tether.summarization.report.results import DELIVERED, JUDGED, Results
+from tether.summarization.report.samples import samples_section
+from tether.summarization.sheets import NO_DECODER, Run
 
-SAMPLES = 6
 SKIPPED_SHOWN = 1000
-METRIC_TITLES = {
-    "rouge1": "ROUGE‑1",
-    "rouge2": "ROUGE‑2",
-    "rougeL": "ROUGE‑L",
-    "rougeLsum": "ROUGE‑Lsum",
-    "bertscore": "BERTScore",
-    "satisfied": "Requests satisfied",
-    "repeated_trigrams": "Repeated trigrams",
-    "unfinished": "Unfinished",
-    "bad_endings": "Unfinished or broken",
-}
 
 
 def build_page(results: Results) -> Page:
@@ -35,9 +24,10 @@ def build_page(results: Results) -> Page:
         *_warnings(results),
         *([_constraints(results)] if results.limits else []),
         _systems(results),
+        *([results.variants.section()] if results.variants else []),
         *control_sections(results),
         *([lengths_section(results)] if results.controls.length_bin else []),
-        *(part(results) for part in (_training, _samples, _data, _method)),
+        *(part(results) for part in (_training, samples_section, _data, _method)),
     ]
     return Page("Controllable summarization", *_verdict(results), sections)
 
@@ -102,16 +92,37 @@ def _constraints(results: Results) -> Section:
         "logits or the text. strict enforces the request, as tether summarize does, and counts as "
         "empty where it finds no summary. Without a spec, the verdict is on greedy."
     )
-    return Section("Constraints", [Table(headers, rows, first_number=2), note])
+    return Section("Constraints", [Table(headers, rows, first_number=2), note, _tradeoff(results)])
+
+
+def _tradeoff(results: Results) -> Plot:
+    """Show the variants if there are any, and else the systems, beside the baselines."""
+    runs = results.sheet.runs
+    variants = results.variants.like(results.sheet) if results.variants else {}
+    shown = {run: samples for run, samples in variants.items() if run[1] != EVERY_BIN}
+    shown = shown or {run: runs[run].samples for run in [*results.greedy_runs, DELIVERED]}
+    systems = {", ".join(run): samples for run, samples in shown.items()}
+    systems |= {run[0]: scored.samples for run, scored in runs.items() if run[1] == NO_DECODER}
+    caption = "Quality against each cost on the test set, with 95% intervals over documents."
+    return Plot("tradeoff", plot_tradeoff(systems, ROUGE_1, results.limits), caption)
 
 
 def _systems(results: Results) -> Section:
-    note = (
-        "All on 0 to 100. base is the model before training, which never sees the request; ml has "
-        "had supervised training; rl has had constrained policy gradient after that. Each request "
-        "is scored against the references of its own record."
+    entrants = [
+        Entrant(run, scored.samples, against=("ml", run[1]) if run[0] == "rl" else None)
+        for run, scored in results.sheet.runs.items()
+    ]
+    notes = [
+        "All on 0 to 100, with 95% intervals over documents. ✓ is better and ✗ worse than ml under "
+        "the same decoder, at p < 0.05 after Holm's correction. That holds for these two models: "
+        "only a sweep over seeds shows whether it would after training again.",
+        "base is the model before training, which never sees the request; ml has had supervised "
+        "training; rl has had constrained policy gradient after that. lead is a document's first "
+        "three sentences, and extractive its most central ones that fit the requested length.",
+    ]
+    return Section(
+        "Systems", [Standings(("System", "Decoder"), HEADLINE, entrants).table(), *notes]
     )
-    return Section("Systems", [metrics_table(results, METRIC_TITLES), note])
 
 
 def _training(results: Results) -> Section:
@@ -138,31 +149,6 @@ def _training(results: Results) -> Section:
         ]
     warm_start = plot_curves(results.curves["ml"], {"loss": "ML loss per token", **satisfied})
     return Section("Training", [*blocks, Plot("warm-start", warm_start, "The ML warm start.")])
-
-
-def _samples(results: Results) -> Section:
-    records, runs = results.records, [*results.greedy_runs, DELIVERED]
-    by_length = np.argsort([count_words(record.summaries[0]) for record in records], kind="stable")
-    blocks: list[Block] = ["Picked evenly from short references to long ones."]
-    for group in np.array_split(by_length, min(SAMPLES, len(records))):
-        row = group[len(group) // 2]
-        asked = describe_request(results.answers[JUDGED][row].request)
-        cells = [_sample(results.answers[run][row], results.scores[run][row]) for run in runs]
-        blocks += [
-            Folded(f"Asked of {records[row].id}: {asked}", records[row].document),
-            Table(
-                ["Reference", *map(", ".join, runs)],
-                [[results.answers[JUDGED][row].references[0], *cells]],
-            ),
-        ]
-    return Section("Samples", blocks)
-
-
-def _sample(answer: Answer, scores: Scores) -> Marked:
-    if answer.error:
-        return Marked("no summary", good=False, note=answer.error)
-    label = f"{scores.words} words" + ("" if answer.finished else ", unfinished")
-    return Marked(label, good=scores.metrics["satisfied"] == 1, note=answer.summary)
 
 
 def _data(results: Results) -> Section:
@@ -193,7 +179,8 @@ def _data(results: Results) -> Section:
 
 def _method(results: Results) -> Section:
     signature = [
-        [name, str(value).replace("|", " | ")] for name, value in results.signature.items()
+        [name, str(value).replace("|", " | ")]
+        for name, value in results.sheet.index.signature.items()
     ]
     settings = Folded(
         "Settings", json.dumps(results.params.in_full(), indent=2, ensure_ascii=False)

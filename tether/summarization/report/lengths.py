@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator
 from tether.report.page import Plot, Section
 from tether.report.plots import BLUE, GREEN, ORANGE, add_legend, panels
 from tether.summarization.ranges import WordRange, describe_range
-from tether.summarization.report.results import DELIVERED, JUDGED, Results, Run
+from tether.summarization.report.results import DELIVERED, JUDGED, Results
+from tether.summarization.sheets import Run
 
 
 def lengths_section(results: Results) -> Section:

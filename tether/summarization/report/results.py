@@ -1,7 +1,8 @@
 """All that a run of the pipeline found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
 
 from tether.report.curves import Curves
@@ -12,10 +13,10 @@ from tether.summarization.controls import Controls
 from tether.summarization.corpus import Record
 from tether.summarization.data.survey import Survey
 from tether.summarization.losses import Losses
+from tether.summarization.report.variants import Variants
 from tether.summarization.settings import Params
+from tether.summarization.sheets import Run, Sheet
 from tether.summarization.terms.lookup import Terms
-
-Run = tuple[str, str]  # A system and a decoder.
 
 JUDGED: Run = ("rl", "greedy")
 DELIVERED: Run = ("rl", "strict")
@@ -33,9 +34,21 @@ class Results:
     losses: Mapping[str, Mapping[str, Losses]]
     curves: Mapping[str, Curves]
     answers: Mapping[Run, Sequence[Answer]]
-    scores: Mapping[Run, Sequence[Scores]]
-    metrics: Mapping[str, Mapping[str, Mapping[str, float]]]
-    signature: Mapping[str, str | int]
+    sheet: Sheet
+    variants: Variants | None = None
+    # Of the variants that answer the same requests: the first seed under the first decoder.
+    variant_answers: Mapping[Run, Sequence[Answer]] = field(default_factory=dict)
+
+    @cached_property
+    def scores(self) -> dict[Run, Sequence[Scores]]:
+        """The scores of each system and baseline."""
+        return {run: scored.scores[0] for run, scored in self.sheet.runs.items()}
+
+    def outcome(self, run: Run, row: int) -> tuple[Answer, Scores]:
+        """Return what a system, or else a variant, made of one request."""
+        if run in self.answers or not self.variants:
+            return self.answers[run][row], self.scores[run][row]
+        return self.variant_answers[run][row], self.variants.sheets[run[0]].runs[run].scores[0][row]
 
     @property
     def greedy_runs(self) -> list[Run]:

@@ -17,6 +17,7 @@ from tether.errors import TetherError, explain
 from tether.rl.limits import Constraints, limits_of
 from tether.summarization.control_settings import ControlSettings
 from tether.summarization.controls import Controls
+from tether.summarization.settings import CORRUPTION_MODEL
 from tether.summarization.terms.catalogue import BIN_SCALES, TERMS
 from tether.summarization.terms.form import Scale, drift, scaled
 from tether.summarization.terms.term import Attempts, Blame, Term
@@ -25,14 +26,17 @@ from tether.summarization.terms.term import Attempts, Blame, Term
 class Terms:
     """The built-in terms, the user's functions, and the definitions of `rl.terms`.
 
-    `custom` gives the term of each custom control.
+    `custom` gives the term of each custom control, and `classifier` the folder of the model of
+    corrupted text.
     """
 
     def __init__(
         self,
         definitions: Mapping[str, Mapping[str, Any]] | None = None,
         custom: Mapping[str, str] | None = None,
+        classifier: str | Path = CORRUPTION_MODEL,
     ) -> None:
+        self._classifier = classifier
         self._definitions = definitions or {}
         self._custom = custom or {}
         self._named = TERMS | {
@@ -56,7 +60,9 @@ class Terms:
     def as_built_in(self, names: Iterable[str]) -> "Terms":
         """Return the same terms, but with these names meaning what they always do."""
         kept = self._definitions.keys() - set(names)
-        return Terms({name: self._definitions[name] for name in kept}, self._custom)
+        return Terms(
+            {name: self._definitions[name] for name in kept}, self._custom, self._classifier
+        )
 
     def blame(self, name: str) -> Blame | None:
         """Return what finds the words at which a term's cost arises, if it can."""
@@ -66,6 +72,14 @@ class Terms:
     def needs_policy(self, name: str) -> bool:
         """Say whether only RL, which has the models at hand, can measure a term."""
         return self[name].function is drift
+
+    def can_score(self, name: str, control: ControlSettings) -> bool:
+        """Say whether a term can be measured on finished summaries under these controls."""
+        try:
+            self._check_term(name, name, control.asks_for)
+        except TetherError:
+            return False
+        return not self.needs_policy(name)
 
     def measure(
         self, names: Iterable[str], attempts: Attempts, controls: Controls | None = None
@@ -133,6 +147,8 @@ class Terms:
             checked = _checked_options(term, {**term.options, **options})
         except ValidationError as error:
             raise TetherError(f"under rl.terms.{name}, {explain(error)}.") from error
+        if checked.get("model") == CORRUPTION_MODEL:
+            checked["model"] = str(self._classifier)
         changes = ", ".join(f"{key}: {value}" for key, value in options.items())
         description = f"{term.description} ({changes})" if changes else term.description
         return replace(term, options=checked, description=description)
@@ -148,9 +164,13 @@ class Terms:
         return scaled(np.array(steps), bins.count, scale)
 
 
-def terms_of(control: ControlSettings, definitions: Mapping[str, Mapping[str, Any]]) -> Terms:
+def terms_of(
+    control: ControlSettings,
+    definitions: Mapping[str, Mapping[str, Any]],
+    classifier: str | Path = CORRUPTION_MODEL,
+) -> Terms:
     """Return the terms of one params.yaml."""
-    return Terms(definitions, {name: own.term for name, own in control.custom.items()})
+    return Terms(definitions, {name: own.term for name, own in control.custom.items()}, classifier)
 
 
 def option_parameters(term: Term) -> list[Parameter]:

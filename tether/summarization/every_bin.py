@@ -1,0 +1,26 @@
+"""Asking every document for every bin: a test of control that no fitting reference makes easy."""
+
+from collections.abc import Sequence
+
+from tether.summarization.controls import Controls
+from tether.summarization.requests import Request
+
+EVERY_BIN = "every_bin"
+
+
+def in_every_bin(
+    asked: Sequence[tuple[str, Request]], controls: Controls
+) -> list[tuple[int, Request]]:
+    """Return the place of each document's first request, and that request with each bin in turn.
+
+    One control varies at a time.
+    """
+    changes: list[Request] = [
+        {name: index} for name, bins in controls.bins.items() for index in range(bins.count)
+    ]
+    if (lengths := controls.length_bin) and not lengths.is_exact:
+        changes[:0] = [{"words": list(words)} for words in lengths.ranges]
+    firsts: dict[str, int] = {}
+    for place, (document, _) in enumerate(asked):
+        firsts.setdefault(document, place)
+    return [(place, asked[place][1] | change) for place in firsts.values() for change in changes]
