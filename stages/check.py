@@ -12,7 +12,7 @@ from tether.errors import TetherError
 from tether.summarization.data.sources import PAIRS
 from tether.summarization.metrics.baselines import find_baseline
 from tether.summarization.settings import DataSettings, Params
-from tether.sweeps import Variant
+from tether.sweeps import Variant, flattened
 from tether.tables.text import suffix
 
 FEWEST_TOKENS_PER_WORD = 1.3
@@ -25,6 +25,7 @@ def check(params: Params, variants: Sequence[tuple[Variant, Params]] = ()) -> di
     for variant, own in variants:
         with variant.blamed():
             _check_run(own)
+            _check_lifted(own, params.sweep.variants.get(variant.name, {}))
     return sections
 
 
@@ -37,6 +38,18 @@ def _check_run(params: Params) -> None:
             f"spec.words: {params.spec.words[0]} words do not fit in {cap} tokens. "
             "Raise model.max_summary_tokens."
         )
+
+
+def _check_lifted(params: Params, overrides: Mapping[str, Any]) -> None:
+    """Keep a variant from passing for one without limits that its spec still sets."""
+    for key, value in flattened(overrides).items():
+        if key.startswith("rl.constraints") and value in (None, {}):
+            term = key.removeprefix("rl.constraints").lstrip(".")
+            if term in params.limits or (params.limits and not term):
+                raise TetherError(
+                    f"{key}: the spec sets limits of its own. To train on the reward alone, set "
+                    "rl.multipliers to {initial: 0, rate: 0}."
+                )
 
 
 def _check_place(data: DataSettings) -> None:

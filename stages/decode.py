@@ -45,7 +45,7 @@ def main(params: Params, system: str, *decoders: str, at: Places, resume: Resume
     examples = list(store(at).examples("test", controls, policy.fitter()))
     if EVERY_BIN in decoders:
         asked = in_every_bin([(e.document, e.request) for e in examples], controls)
-        examples = [replace(examples[place], request=request) for place, request in asked]
+        examples = [replace(examples[place], request=request) for place, _, request in asked]
 
     def answer(places: list[int]) -> list[Answered]:
         policy.freeze(encoder=True)  # A part's documents are encoded once, for all its searches.

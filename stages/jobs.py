@@ -13,6 +13,8 @@ from tether.sweeps import DEFAULT
 
 PIPELINE = Path("dvc.yaml")
 MARKERS = Path("work/done")
+# Ends the command of a job in a sweep.
+COPY = "--copy="
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,32 @@ class Job:
 
 
 def jobs_of(
-    stages: Mapping[str, Any], stated: Mapping[str, Any], system: str | None = None
+    stages: Mapping[str, Any],
+    stated: Mapping[str, Any],
+    full: Mapping[str, Any],
+    system: str | None = None,
 ) -> Iterator[Job]:
-    """Expand the stages as DVC does or, given a `system`, those with a list for that one alone."""
+    """Expand the stages as DVC does or, given a `system`, those with a list for that one alone.
+
+    `full` has the defaults too, so that it makes no difference whether one is written out.
+    """
     for name, stage in stages.items():
         if "foreach" not in stage:
-            yield _job(name, stage, stated, {})
+            yield _job(name, stage, stated, full, {})
         elif isinstance(stage["foreach"], list):
             for item in [system] if system else stage["foreach"]:
-                yield _job(f"{name}_{item}", stage["do"], stated, {"item": item})
+                yield _job(f"{name}_{item}", stage["do"], stated, full, {"item": item})
         elif not system:
             for key in [DEFAULT, *stated.get("sweep", {}).get("variants", ())]:
-                yield _job(f"{name}_{key}", stage["do"], stated, {"key": key})
+                yield _job(f"{name}_{key}", stage["do"], stated, full, {"key": key})
 
 
 def _job(
-    name: str, stage: Mapping[str, Any], stated: Mapping[str, Any], variables: Mapping[str, Any]
+    name: str,
+    stage: Mapping[str, Any],
+    stated: Mapping[str, Any],
+    full: Mapping[str, Any],
+    variables: Mapping[str, Any],
 ) -> Job:
     def fill(text: str) -> str:
         return re.sub(r"\$\{(.+?)\}", lambda m: str(_look_up({**stated, **variables}, m[1])), text)
@@ -68,7 +80,7 @@ def _job(
     used: dict[str, Any] = {}
     for key in stage.get("params", []):
         # DVC spells "all of the file" as a mapping from its name.
-        used |= {key: _look_up(stated, key)} if isinstance(key, str) else stated
+        used |= {key: _look_up(full, key)} if isinstance(key, str) else stated
     command, meta = fill(stage["cmd"]), stage.get("meta", {})
     return Job(name, command, used, paths("deps"), outputs, marker_folder, meta, stated)
 

@@ -17,7 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from stages.graph import Graph
-from stages.jobs import Job
+from stages.jobs import COPY, Job
 from tether.errors import TetherError
 
 PROOF = "proof"
@@ -55,7 +55,9 @@ class Markers:
         if section := job.meta.get("trains"):
             params[section] = {**params[section], "steps": None}
         libraries = list(map(version, LIBRARIES))
-        return _hash(job.command, params, self.contents(job.inputs), libraries)[:16]
+        # Not where its files are, so that copies of a job can take over each other's work.
+        files = sorted((Path(file).name, own) for file, own in self.contents(job.inputs).items())
+        return _hash(job.command.partition(COPY)[0].strip(), params, files, libraries)[:16]
 
     def is_proven(self, job: Job) -> bool:
         """Say whether the job's outputs were made from its settings and inputs as they are now."""

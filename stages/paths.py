@@ -21,7 +21,6 @@ CORRUPTION = Path(settings.CORRUPTION_MODEL)
 WEIGHTS = Path("work/models")
 HISTORY = Path("work/history")
 SWEEP = Path("work/sweep")
-VARIANT_MODELS = Path("work/variants")
 LOGS = Path("logs")
 
 MODELS = Path("results/models")

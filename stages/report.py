@@ -1,6 +1,6 @@
 """Write the report, its plots, and the curves that `dvc plots` shows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,14 @@ from stages.tables import read_variants
 from tether.jsonl import read_rows
 from tether.report.curves import Curves
 from tether.report.page import write_page
-from tether.summarization.answers import Answer
+from tether.summarization.answers import Answer, Scores
 from tether.summarization.controls import Controls
 from tether.summarization.corpus import read_split
 from tether.summarization.data.survey import Survey
-from tether.summarization.every_bin import EVERY_BIN
 from tether.summarization.losses import CorpusLosses
 from tether.summarization.report.layout import build_page
 from tether.summarization.report.results import Results
-from tether.summarization.report.variants import Variants
+from tether.summarization.report.variants import Variants, apart
 from tether.summarization.settings import Params
 from tether.summarization.sheets import Run, Sheet
 from tether.summarization.terms.lookup import terms_of
@@ -43,7 +42,7 @@ def main(params: Params, stated: Mapping[str, Any]) -> None:
         },
         sheet=sheet,
         variants=variants,
-        variant_answers=dict(_quoted(variants, sheet)) if variants else {},
+        quoted=_quoted(variants, sheet) if variants else {},
     )
     paths.CURVES.mkdir()
     for name, curves in results.curves.items():
@@ -53,12 +52,14 @@ def main(params: Params, stated: Mapping[str, Any]) -> None:
     logger.info("%s See %s.", page.verdict, paths.REPORT)
 
 
-def _quoted(variants: Variants, like: Sheet) -> Iterator[tuple[Run, list[Answer]]]:
+def _quoted(variants: Variants, like: Sheet) -> dict[Run, tuple[list[Answer], Sequence[Scores]]]:
     comparable = (s for s in variants.sheets.values() if not s.differences_in_signature(like))
+    quoted = {}
     for sheet in list(comparable)[:MOST_VARIANTS_QUOTED]:
-        firsts = (scored.entries[0] for scored in sheet.runs.values())
-        if entry := next((e for e in firsts if e.summaries and e.decoder != EVERY_BIN), None):
-            yield (entry.system, entry.decoder), list(read_rows(Path(str(entry.summaries)), Answer))
+        for key in [key for key in sheet.runs if key[1] in paths.DECODERS][:1]:
+            answers = read_rows(Path(str(sheet.runs[key].entries[0].summaries)), Answer)
+            quoted[apart(key)] = list(answers), sheet.runs[key].scores[0]
+    return quoted
 
 
 if __name__ == "__main__":

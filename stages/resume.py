@@ -3,6 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self, TypeVar
@@ -37,7 +38,7 @@ class Resume:
         folder = folder_for(job, key, steps)
         folder.mkdir(parents=True, exist_ok=True)
         if not _saved(folder):
-            _start_from_a_shorter_run(folder, can_be_extended)
+            _start_from_another_run(folder, can_be_extended)
         others = [other for other in folder.parent.iterdir() if other != folder and other.is_dir()]
         others.sort(key=_last_saved, reverse=True)
         for stale in [*others[RUNS_KEPT - 1 :], *folder.glob(f"{PARTIAL}*")]:
@@ -67,20 +68,21 @@ def folder_for(job: str, key: str, steps: int = 0) -> Path:
     return RESUME / job / f"{key}-{steps}"
 
 
-def _start_from_a_shorter_run(folder: Path, can_be_extended: bool) -> None:
+def _start_from_another_run(folder: Path, can_be_extended: bool) -> None:
+    """Take the work of a shorter run, or of any job of a sweep that had the same to do."""
     key, steps = folder.name.split("-")
-    runs = {int(run.name.split("-")[1]): run for run in folder.parent.glob(f"{key}-*")}
-    if not (fewer := [length for length in runs if length < int(steps) and _saved(runs[length])]):
+    runs = {int(run.name.split("-")[1]): run for run in RESUME.glob(f"*/{key}-*") if _saved(run)}
+    if not (fitting := [length for length in runs if length <= int(steps)]):
         return
-    if not can_be_extended:
+    if max(fitting) < int(steps) and not can_be_extended:
         logger.info(
             "Starting anew: under a linear schedule, each step's rate depends on the number of "
             "steps. A run with `schedule: constant` or `plateau` can be extended."
         )
         return
-    # A copy, as the new number may be a mistake.
-    for file in _saved(runs[max(fewer)]):
-        with replacing(folder / file.name) as draft:
+    # A copy, as the new number may be a mistake. The other run may be going on, and tidying up.
+    for file in _saved(runs[max(fitting)]):
+        with suppress(FileNotFoundError), replacing(folder / file.name) as draft:
             shutil.copyfile(file, draft)
 
 

@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from stages.graph import Graph
-from stages.jobs import Job
+from stages.jobs import COPY, Job
 from stages.locks import holding
 from stages.markers import Markers
 from stages.params import PARAMS, checked_params, read_yaml
 from stages.resume import Resume, folder_for
 from stages.schedule import run_jobs_before
-from stages.sweep import COPY, whole_graph
+from stages.sweep import whole_graph
 from tether.errors import TetherError
 from tether.files import PARTIAL
 from tether.summarization.settings import Params
@@ -62,7 +62,7 @@ def _run(stage: Callable[..., None]) -> None:
     job = _this_job(graph)
     params = checked_params(job.stated)
     if job.runs:
-        run_jobs_before(graph, job, params.compute.side_by_side)
+        run_jobs_before(graph, job)
     if shard is not None:
         _run_shard(graph, job, _bound(stage, job, params), shard, params.compute.shards)
     elif job.meta.get("trains") and params.compute.processes > 1:

@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
 
@@ -12,24 +13,27 @@ import joblib
 from stages.graph import Graph
 from stages.jobs import Job
 from stages.markers import Markers
+from stages.params import checked_params
 from tether.errors import TetherError
 
 logger = logging.getLogger("tether")
 
 
-def share_of_cores(cores: int | None, most_jobs: int) -> tuple[int, int]:
-    """Return how many jobs to run at a time on this machine, and the threads of each."""
+def share_of_cores(jobs: Sequence[Job], cores: int | None = None) -> tuple[int, int]:
+    """Return how many of these jobs to run at a time on this machine, and the threads of each."""
+    runs = sum(len(job.runs) for job in jobs)
+    allowed = (checked_params(job.stated).compute.side_by_side for job in jobs)
     cores = min(filter(None, [cores, joblib.cpu_count(only_physical_cores=True)]))
-    jobs = min(cores, most_jobs)
-    return jobs, cores // jobs
+    at_once = min(cores, runs or 1, *allowed)
+    return at_once, cores // at_once
 
 
-def run_jobs_before(graph: Graph, last: Job, side_by_side: int) -> None:
+def run_jobs_before(graph: Graph, last: Job) -> None:
     """Bring all that a job needs up to date. After a failure, only running jobs are finished."""
     jobs = {job.name: job for job in graph.leading_to(last.inputs)}
     order = TopologicalSorter({n: [o.name for o in graph.upstream(j)] for n, j in jobs.items()})
     order.prepare()
-    at_once, threads = share_of_cores(None, min(side_by_side, len(last.runs)))
+    at_once, threads = share_of_cores([*jobs.values(), last])
     ready: list[str] = []
     running: dict[Future[None], str] = {}
     with ThreadPoolExecutor(at_once) as pool:
@@ -45,7 +49,8 @@ def run_jobs_before(graph: Graph, last: Job, side_by_side: int) -> None:
 
 def _run_unless_done(graph: Graph, job: Job, threads: int) -> None:
     markers = Markers(graph)
-    if markers.next_marker(job).exists() and markers.is_proven(job):
+    # The main run's markers are DVC's outputs, and so not ours to renew.
+    if (not job.original or markers.next_marker(job).exists()) and markers.is_proven(job):
         return
     logger.info("Running %s for %s.", job.name, job.needed_by or "the main run")
     command = [sys.executable, *job.command.split()[1:]]

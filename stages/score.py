@@ -13,7 +13,8 @@ from tether.summarization.sheets import Entry
 def main(params: Params, at: Places, resume: Resume) -> None:
     """Write the scores of each summary, their means, and how they were computed."""
     entries = [
-        Entry.of(*key, params.seed, paths.run_file(paths.SUMMARIES, *key)) for key in paths.RUNS
+        Entry.of(*key, params.seed, paths.run_file(paths.SUMMARIES, *key), paths.MODELS / key[0])
+        for key in paths.RUNS
     ]
     if sheet := score_into(paths.SCORES, entries, params, params, at, resume, with_baselines=True):
         metrics = {

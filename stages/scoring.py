@@ -20,7 +20,7 @@ from tether.summarization.extractive import BASELINES
 from tether.summarization.metrics.bertscore import BertScore
 from tether.summarization.scoring import Scorer
 from tether.summarization.settings import Params
-from tether.summarization.sheets import NO_DECODER, Entry, Index, Sheet, write_sheet
+from tether.summarization.sheets import NO_DECODER, Entry, Index, Sheet, settings_of, write_sheet
 from tether.summarization.terms.lookup import terms_of
 
 ANSWERS_PER_PART = 512
@@ -68,8 +68,10 @@ def score_into(
     scores: list[list[Scores]] = [[] for _ in entries]
     for part in found:
         scores[part.entry] += part.scores
-    settings = {key: value for key, value in params.in_full().items() if key != "compute"}
-    index = Index(settings=settings, signature=scorer.signature(asked), entries=entries)
+    settings, stated = settings_of(params, is_variant=folder != paths.SCORES)
+    index = Index(
+        settings=settings, stated=stated, signature=scorer.signature(asked), entries=entries
+    )
     write_sheet(folder, index, scores)
     return Sheet.read(folder)
 
@@ -81,7 +83,10 @@ def write_json(file: Path, content: Mapping[Any, object]) -> None:
 
 def _scorer(params: Params, judge: Params, at: Places, shard: int | None) -> Scorer:
     # A variant may define a term anew to train by. It is still judged as all others are.
-    terms = terms_of(params.controls, judge.rl.terms | params.control_terms)
+    classifier = at(paths.CORRUPTION) if params.controls.custom else paths.CORRUPTION
+    if (classifier / "unused").exists():
+        classifier = paths.CORRUPTION
+    terms = terms_of(params.controls, judge.rl.terms | params.control_terms, classifier)
     return Scorer(
         list(read_split(at(paths.CORPUS), "test")),
         Controls.load(at(paths.CONTROLS)).under(params.spec),

@@ -14,30 +14,31 @@ from typing import Any
 
 from stages import paths
 from stages.graph import Graph, past_the_gate
-from stages.jobs import PIPELINE, Job, jobs_of
+from stages.jobs import COPY, PIPELINE, Job, jobs_of
 from stages.params import checked_params, checked_variants, read_yaml
 from stages.paths import Places
 from stages.sections import all_sections
 from tether.summarization.settings import Params
-
-COPY = "--copy="
 
 
 def whole_graph(stated: Mapping[str, Any]) -> Graph:
     """Return every job that these settings call for."""
     stages, params = read_yaml(PIPELINE)["stages"], checked_params(stated)
     variants = checked_variants(stated)
-    main = Graph(past_the_gate(jobs_of(stages, stated), all_sections(params, variants)))
+    main = Graph(
+        past_the_gate(jobs_of(stages, stated, params.in_full()), all_sections(params, variants))
+    )
     by_key = {key: job for job, key in zip(main.jobs, _keys(main).values(), strict=True)}
     jobs = {job.name: job for job in main.jobs}
     for variant, own in variants:
-        sections, runs = all_sections(own, ()), {}
+        sections, full, runs = all_sections(own, ()), own.in_full(), {}
         for seed, settings in variant.runs.items():
-            alone = Graph(past_the_gate(jobs_of(stages, settings, own.sweep.system), sections))
+            stages_of_run = jobs_of(stages, settings, full | {"seed": seed}, own.sweep.system)
+            alone = Graph(past_the_gate(stages_of_run, sections))
             runs[seed] = _add_run(alone, _tested(own), by_key, f"{variant.name}-seed{seed}")
         scoring = jobs[f"variant_{variant.name}"]
         read = (at(path) for at in runs.values() for path in _tested(own))
-        inputs = [*main.sources(scoring), paths.CORRUPTION, *dict.fromkeys(read)]
+        inputs = [*main.sources(scoring), *dict.fromkeys([paths.CORRUPTION, *read])]
         jobs[scoring.name] = replace(scoring, inputs=inputs, runs=runs)
     # One job cannot list the files of many in dvc.yaml, which has their folder instead.
     scored = [path for job in main.jobs if job.meta.get("sweeps") for path in job.outputs]
@@ -52,7 +53,8 @@ def _tested(params: Params) -> list[Path]:
     """Return the files of a run that are scored."""
     sweep = params.sweep
     summaries = [paths.run_file(paths.SUMMARIES, sweep.system, name) for name in sweep.decoders]
-    return [*summaries, paths.CONTROLS, paths.CORPUS / "test.jsonl", paths.LABELS / "test.jsonl"]
+    tests = [folder / "test.jsonl" for folder in (paths.CORPUS, paths.LABELS)]
+    return [*summaries, *tests, paths.CONTROLS, paths.CORRUPTION]
 
 
 def _add_run(alone: Graph, wanted: list[Path], by_key: dict[str, Job], label: str) -> Places:

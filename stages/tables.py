@@ -28,6 +28,7 @@ def main(params: Params, stated: Mapping[str, Any]) -> None:
     paths.TABLES.mkdir()
     if variants := read_variants(params, stated):
         variants.standings.write(paths.TABLES / "variants", variants.notes)
+        variants.models.to_csv(paths.TABLES / "models.csv", index=False, lineterminator="\n")
         logger.info("%s", (paths.TABLES / "variants.md").read_text(encoding="utf-8"))
 
 

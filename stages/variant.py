@@ -1,6 +1,5 @@
 """Gather and score the runs of one variant. The runner has first seen to it that they exist."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from itertools import chain
@@ -36,7 +35,7 @@ def main(
         for decoder in dict.fromkeys(own.sweep.decoders):
             copy = folder / f"summaries/seed{seed}-{decoder}.jsonl"
             shutil.copyfile(at(paths.run_file(paths.SUMMARIES, system, decoder)), copy)
-            entries.append(Entry.of(name, decoder, seed, copy))
+            entries.append(Entry.of(name, decoder, seed, copy, at(paths.WEIGHTS / system)))
     at = next(iter(runs.values()))  # No seed changes the test set.
     if sheet := score_into(folder / "scores", entries, own, params, at, resume, name == DEFAULT):
         means = {
@@ -44,16 +43,6 @@ def main(
             for decoder in own.sweep.decoders
         }
         write_json(folder / "metrics.json", means)
-    _link_models(name, system, runs)
-
-
-def _link_models(name: str, system: str, runs: Mapping[int, Places]) -> None:
-    """Give each model a name that can be typed."""
-    links = paths.VARIANT_MODELS / name
-    shutil.rmtree(links, ignore_errors=True)
-    links.mkdir(parents=True)
-    for seed, at in runs.items():
-        (links / f"seed{seed}").symlink_to(os.path.relpath(at(paths.WEIGHTS / system), links))
 
 
 if __name__ == "__main__":

@@ -80,11 +80,11 @@ def variants_of(stated: Mapping[str, Any], schema: type[BaseModel]) -> list[Vari
     variants = []
     for name, overrides in {DEFAULT: {}, **sweep.get("variants", {})}.items():
         own = deepcopy(shared)
-        for key, value in overrides.items():
-            is_short = key in _fields(_fields(schema)["sweep"])
-            _override(own, schema, f"sweep.{key}" if is_short else key, deepcopy(value))
         variants.append(Variant(name, own))
         with variants[-1].blamed():
+            for key, value in overrides.items():
+                is_short = key in _fields(_fields(schema)["sweep"])
+                _override(own, schema, f"sweep.{key}" if is_short else key, deepcopy(value))
             _check(own, schema, has_own_seed=own["seed"] != stated["seed"])
     if (count := sum(len(variant.runs) for variant in variants)) > MAX_RUNS:
         raise TetherError(f"sweep: {count:,} runs are over the limit of {MAX_RUNS:,}.")
@@ -115,20 +115,32 @@ def _override(section: dict[str, Any], schema: Any, key: str, value: Any) -> Non
     """Sections merge. A setting is replaced whole, unless the key goes on to one of its entries."""
     name, _, rest = key.partition(".")
     kind = _fields(schema).get(name)
-    inner = {rest: value} if rest else value
     if not (rest or (_fields(kind) and isinstance(value, dict))):
-        section[name] = value
+        if value is None and _fields(kind):
+            _remove(section, name)
+        else:
+            section[name] = value
         return
     if not isinstance(section.get(name), dict):
-        default = schema.model_fields[name].default if get_origin(kind) is dict else {}
-        section[name] = deepcopy(default)
-    if get_origin(kind) is not dict:
-        for part, own in inner.items():
-            _override(section[name], kind, str(part), own)
-    elif value is None:
-        section[name].pop(rest, None)
-    else:
-        section[name][rest] = value  # The name of an entry may have dots itself.
+        usual = schema.model_fields[name].default if kind else None
+        usual = usual.model_dump(exclude_unset=True) if isinstance(usual, BaseModel) else usual
+        section[name] = deepcopy(usual) if isinstance(usual, dict) else {}
+    if get_origin(kind) is dict:  # The name of an entry may have dots itself.
+        if value is None:
+            _remove(section[name], rest)
+        else:
+            section[name][rest] = value
+        return
+    if not (rest or value) and section[name]:
+        raise TetherError(f"{name}: sections merge, so {{}} changes nothing. Set its keys to null.")
+    for part, own in ({rest: value} if rest else value).items():
+        _override(section[name], kind, str(part), own)
+
+
+def _remove(section: dict[str, Any], name: str) -> None:
+    if name not in section:
+        raise TetherError(f"{name}: null removes, but there is no such key to remove.")
+    del section[name]
 
 
 def _fields(annotation: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import atexit
 import shlex
 from contextlib import ExitStack
+from functools import cache
 
 from stages.check import check
 from stages.locks import whole_project
@@ -54,11 +55,10 @@ def shards_of(job):
 # A model job takes all cores, as under DVC. So none are oversubscribed, and sums are split among
 # the same threads, which gives the same bits. But on one machine, those of a sweep go side by side.
 # The executor is not known until the rules have been read.
+@cache
 def side_by_side():
-    runs = sum(len(job.runs) for job in jobs.values())
     is_local = workflow.is_main_process and workflow.local_exec
-    most = min(settings.compute.side_by_side, runs) if is_local and runs else 1
-    return share_of_cores(workflow.cores, most)
+    return share_of_cores(graph.jobs, workflow.cores) if is_local else (1, workflow.cores)
 
 
 def on_its_share(job):

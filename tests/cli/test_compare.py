@@ -9,10 +9,11 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
+from stages.params import load_params
 from tether.cli.main import main
 from tether.jsonl import write_rows
 from tether.summarization.answers import Answer, Scores
-from tether.summarization.sheets import Entry, Index, write_sheet
+from tether.summarization.sheets import Entry, Index, settings_of, write_sheet
 
 COUNT = 60
 ROUGE = np.random.default_rng(0).uniform(0.2, 0.5, COUNT)
@@ -47,7 +48,7 @@ def run(steps, rouge, test_set="a"):
         md5 = hashlib.md5(file.read_bytes()).hexdigest()
         (folder := Path(".dvc/cache/files/md5", md5[:2])).mkdir(parents=True, exist_ok=True)
         shutil.copy(file, folder / md5[2:])
-        entries.append(Entry.of(system, "greedy", 0, file))
+        entries.append(Entry.of(system, "greedy", 0, file, Path()))
         scores.append(
             [
                 Scores(
@@ -56,8 +57,9 @@ def run(steps, rouge, test_set="a"):
                 for n, v in enumerate(values)
             ]
         )
+    settings, stated = settings_of(load_params(), is_variant=False)
     index = Index(
-        settings={"rl": {"steps": steps}}, signature={"test_set": test_set}, entries=entries
+        settings=settings, stated=stated, signature={"test_set": test_set}, entries=entries
     )
     write_sheet(Path("results/scores"), index, scores)
 
@@ -131,6 +133,8 @@ def test_scores_older_than_the_settings_are_pointed_out():
     assert "Warning" not in compare("HEAD")
     Path("params.yaml").write_text(PARAMS % 30)
     assert "scores of the working tree are older than its rl.steps" in compare("HEAD")
+    Path("params.yaml").write_text((PARAMS % 20).replace("decode: {}", "decode: {beam_size: 2}"))
+    assert "older than its decode.beam_size" in compare("HEAD")
 
 
 def test_another_test_set_is_refused_with_the_reason():

@@ -77,7 +77,8 @@ def test_the_table_follows_from_the_summaries_of_each_seed(project):
     assert table["default", "greedy"]["against"] == "ml-alone"
     shared = project / "results/variants/default/summaries/seed0-greedy.jsonl"
     assert shared.read_bytes() == (project / "results/summaries/rl-greedy.jsonl").read_bytes()
-    models = [project / f"work/variants/default/seed{n}/model.safetensors" for n in (0, 1)]
+    with (project / "results/tables/models.csv").open() as file:
+        models = [project / row["model"] / "model.safetensors" for row in csv.DictReader(file)]
     assert models[0].read_bytes() != models[1].read_bytes()
     assert "ml-alone" in (project / "results/report.html").read_text(encoding="utf-8")
 

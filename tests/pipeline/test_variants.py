@@ -55,6 +55,12 @@ def test_sections_merge_and_settings_are_replaced_whole(overrides, changed):
     assert other.stated["rl"] == main["rl"] | changed
 
 
+def test_a_section_that_is_left_out_merges_with_its_default():
+    sweep = "{variants: {a: {control.density_bin: {}}, b: {control.length_bin: null}}}"
+    asked = [params.controls.asks_for for _, params in checked_variants(stated(sweep))]
+    assert asked == [{"words"}, {"words", "density_bin"}, set()]
+
+
 def test_the_expansion_serves_any_task():
     class Maze(Settings):
         seed: int
@@ -74,7 +80,7 @@ def test_the_expansion_serves_any_task():
 @pytest.mark.parametrize(
     ("sweep", "needed"),
     [
-        ("{variants: {same: {rl.steps: 100}}}", {}),
+        ("{variants: {same: {rl.steps: 100, rl.samples: 4}}}", {}),
         ("{seeds: [0, 1]}", {"train_ml": 1, "train_rl": 1, "decode_greedy_rl": 1}),
         (
             "{variants: {a: {rl.steps: 1}, b: {rl: {steps: 1}}}}",
@@ -126,6 +132,10 @@ def test_a_run_on_other_data_reads_and_writes_only_its_own_files():
         ("{variants: {a: {}, A: {}}}", "the name A is taken"),
         ("{variants: {lead: {}}}", "the name lead is taken"),
         ("{baseline: b, variants: {a: {}}}", "baseline must be one of default, a"),
+        ("{variants: {a: {rl.constraints.bad_end: null}}}", "a: bad_end: null removes, but"),
+        ("{variants: {a: {control: {density_bin: null}}}}", "no such key to remove"),
+        ("{variants: {a: {rl: {}}}}", "rl: sections merge"),
+        ("{variants: {a: {spec.words: 9, rl.constraints: {}}}}", "the spec sets limits of its own"),
         ("{seeds: [1, 1]}", "a seed is named twice"),
         (f"{{seeds: {list(range(1001))}}}", "1,001 runs are over the limit"),
     ],

@@ -85,6 +85,15 @@ def test_the_luck_of_training_is_not_taken_for_a_difference(luck, least):
     assert least < np.mean(alarms) < 0.075
 
 
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_nor_is_the_luck_of_a_lone_run(seeds):
+    rng, alarms = np.random.default_rng(6), []
+    for _ in range(TRIALS):
+        groups = uneven_groups(rng)
+        alarms.append(difference(*(scores(rng, groups, n, 2.0) for n in (1, seeds))).is_real)
+    assert 0.03 < np.mean(alarms) < 0.075
+
+
 def test_rare_faults_raise_no_more_false_alarms():
     rng = np.random.default_rng(2)
     pairs = rng.random((TRIALS, 2, 200)) < 0.015

@@ -48,6 +48,10 @@ def test_the_baselines_take_the_opening_and_the_central_sentences():
     central = "Acme opened a plant in Porto.\nThe plant in Porto employs 40."
     assert length_matched(DOCUMENT, {"words": [10, 12]}, "") == central
     assert length_matched(DOCUMENT, {}, "Two words") == "Acme grows."
+    assert (
+        length_matched("Not enough.\nThis one is far too long.", {"words": [3, None]}, "")
+        != "Not enough."
+    )
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=6), st.integers(1, 30), st.integers(0, 3))
@@ -69,4 +73,5 @@ def test_every_bin_of_every_control_is_asked_of_each_document_once():
     own = {"words": [1, 5], "density_bin": 1}
     found = in_every_bin([("a", own), ("a", {}), ("b", own)], controls)
     each = [own, own | {"words": [6, None]}, own | {"density_bin": 0}, own]
-    assert found == [(place, request) for place in (0, 2) for request in each]
+    varied = ["length_bin"] * 2 + ["density_bin"] * 2
+    assert found == [(place, *one) for place in (0, 2) for one in zip(varied, each, strict=True)]

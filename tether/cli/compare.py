@@ -94,8 +94,10 @@ def _scores(comparison: "Comparison") -> Iterator[str]:
         ]
         headers = [", ".join(run), BEFORE, AFTER, "change", "95% interval", "p", ""]
         yield tabulate(rows, headers, disable_numparse=True, colalign=["left", *["right"] * 5])
+    if unpaired := [" ".join(run) for run in comparison.unpaired]:
+        yield f"Only one side has {', '.join(unpaired)}."
     if not comparison.changed:
-        yield "No score changed."
+        yield f"No {'other ' * bool(unpaired)}score changed."
         return
     same = [
         " ".join(run).removesuffix(" none")
@@ -103,7 +105,7 @@ def _scores(comparison: "Comparison") -> Iterator[str]:
         if run not in comparison.changed
     ]
     note = f"Intervals are over documents. p is corrected for these {len(standings.tests)} tests."
-    if any(entrant.seeds == 1 for entrant in standings.entrants):
+    if all(entrant.seeds == 1 for entrant in standings.entrants):
         note += " With one seed, it leaves out the luck of training."
     yield textwrap.fill(note + (f" Unchanged: {', '.join(same)}." if same else ""), WIDTH)
 
@@ -145,6 +147,7 @@ def _figures(comparison: "Comparison") -> dict[str, Any]:
     from tether.summarization.comparison import BEFORE
 
     standings, scores = comparison.standings, dict[str, Any]()
+    scales = {measure.name: measure.scale for measure in standings.measures}
     for (label, name), test in standings.tests.items():
         old, new = (standings.means[key, name].mean for key in ((*label[:2], BEFORE), label))
         found = {
@@ -155,7 +158,8 @@ def _figures(comparison: "Comparison") -> dict[str, Any]:
             "high": test.high,
         }
         scaled = {
-            key: None if isnan(value) else round(100 * value, 4) for key, value in found.items()
+            key: None if isnan(value) else round(scales[name] * value, 6)
+            for key, value in found.items()
         }
         scores.setdefault(label[0], {}).setdefault(label[1], {})[name] = scaled | {"p": test.p}
     return {"settings": comparison.settings, "scores": scores}

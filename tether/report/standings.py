@@ -22,7 +22,7 @@ class Measure:
     name: str
     title: str
     scale: float = 100.0
-    more_is_better: bool = True
+    more_is_better: bool | None = True
     digits: int = 1
 
     def show(self, value: float, sign: str = "") -> str:
@@ -154,16 +154,30 @@ class Standings:
         return row
 
 
-_LATEX = str.maketrans({"±": r"$\pm$", "✓": r"$^{+}$", "✗": r"$^{-}$", "‑": "-"})
+_LATEX = str.maketrans(
+    {
+        "±": r"$\pm$",
+        "✓": r"$^{+}$",
+        "✗": r"$^{-}$",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
+        "‑": "-",
+    }
+)
 LEGEND = (
-    "Means over seeds and test requests; ± is the standard deviation over seeds. ✓ is better and ✗ "
-    "worse than the baseline at p < 0.05, by paired tests with Holm's correction for the table."
+    "Means over seeds and test requests; ± is the standard deviation over seeds. ✓ is better than "
+    "the baseline, ✗ worse, ↑ higher and ↓ lower, at p < 0.05 in paired tests with Holm's "
+    "correction for the table. Between two lone seeds, that leaves out the luck of training."
 )
 
 
 def mark_of(test: Difference, measure: Measure) -> str:
     """Return a sign for a difference that is real, and else nothing."""
-    return "" if not test.is_real else " ✓" if (test.mean > 0) == measure.more_is_better else " ✗"
+    if not test.is_real:
+        return ""
+    if measure.more_is_better is None:
+        return " ↑" if test.mean > 0 else " ↓"
+    return " ✓" if (test.mean > 0) == measure.more_is_better else " ✗"
 
 
 def show_p(p: float) -> str:

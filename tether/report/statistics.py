@@ -76,7 +76,7 @@ def estimate(sample: Sample) -> Estimate | None:
 def difference(sample: Sample, baseline: Sample) -> Difference | None:
     """Test a sample against a baseline on the same examples.
 
-    Where there are several seeds, chance includes training again. With one, it cannot.
+    Where either has several seeds, chance includes training again. Else it cannot.
     """
     if not (known := sample.known & baseline.known).any():
         return None
@@ -92,8 +92,10 @@ def difference(sample: Sample, baseline: Sample) -> Difference | None:
     doubt = variance**2 / (count - 1)
     for side in (side for side in sides if len(side.seeds) > 1):
         seen, of_examples = _variances_over_seeds(side)
-        variance += max(0.0, seen - of_examples)
-        doubt += (seen > of_examples) * seen**2 / (len(side.seeds) - 1)
+        # A lone run on the other side is taken to vary as much as one of these.
+        weight = 1 + len(side.seeds) * (1 in (len(sample.seeds), len(baseline.seeds)))
+        variance += weight * max(0.0, seen - of_examples)
+        doubt += (seen > of_examples) * (weight * seen) ** 2 / (len(side.seeds) - 1)
     # Satterthwaite's degrees of freedom.
     chance = stats.t(max(1.0, variance**2 / doubt) if doubt else count - 1)
     low, high = mean + chance.ppf(_TAILS) * np.sqrt(variance)

@@ -16,10 +16,10 @@ from tether.jsonl import read_rows
 from tether.report.standings import Entrant, Standings
 from tether.revisions import Revision
 from tether.summarization.answers import Answer, Scores
-from tether.summarization.measures import HEADLINE, ROUGE_1, SATISFIED
+from tether.summarization.measures import ROUGE_1, SATISFIED, measures_for
 from tether.summarization.settings import Params
-from tether.summarization.sheets import INDEX, Entry, Run, Scored, Sheet, md5_of
-from tether.sweeps import DEFAULT, flattened
+from tether.summarization.sheets import INDEX, Entry, Run, Scored, Sheet, md5_of, settings_of
+from tether.sweeps import flattened, variants_of
 
 BEFORE, AFTER = "before", "after"
 # Among the summaries that changed most, a new verdict counts as much as this change in ROUGE-1.
@@ -56,19 +56,22 @@ class Side:
     @property
     def settings(self) -> dict[str, Any]:
         """What the scores were made under, by dotted key."""
-        seeds = sorted({entry.seed for entry in self.sheet.index.entries if entry.summaries})
-        return flattened(self.sheet.index.settings) | ({"seed": seeds} if self.variant else {})
+        return flattened(self.sheet.index.settings)
 
     @property
     def unscored_changes(self) -> list[str]:
         """The keys of params.yaml that were changed after the scores were made."""
-        if self.variant not in (None, DEFAULT):
-            return []
-        with suppress(ValueError, YAMLError):  # Another version's keys cannot be judged.
-            stated = YAML(typ="safe", pure=True).load(self.revision.get(Path("params.yaml")) or b"")
-            now = flattened(Params.model_validate(stated).in_full())
-            scored, keys = flattened(self.sheet.index.settings), flattened(stated)
-            return [key for key in now if key in keys and now[key] != scored.get(key, now[key])]
+        with suppress(ValueError, YAMLError, TetherError):  # Another version's keys may be unknown.
+            stated = YAML(typ="safe", pure=True).load(self.revision.read(Path("params.yaml")))
+            params = Params.model_validate(stated)
+            if self.variant:
+                variants = {one.name: one.stated for one in variants_of(stated, Params)}
+                if self.variant not in variants:
+                    return ["sweep.variants"]
+                params = Params.model_validate(variants[self.variant])
+            settings, keys = settings_of(params, bool(self.variant))
+            now, keys = flattened(settings), [*keys, *self.sheet.index.stated]
+            return [key for key in dict.fromkeys(keys) if now.get(key) != self.settings.get(key)]
         return []
 
     def answers(self, entry: Entry) -> list[Answer] | None:
@@ -132,12 +135,17 @@ class Comparison:
         old, new = self.before.sheet.runs, self.after.sheet.runs
         return {run: (old[run], new[run]) for run in old if run in new}
 
+    @property
+    def unpaired(self) -> list[Run]:
+        """The runs that only one side has."""
+        return sorted(self.before.sheet.runs.keys() ^ self.after.sheet.runs.keys())
+
     @cached_property
     def changed(self) -> list[Run]:
         """The runs in which any request scores differently."""
 
         def metrics(scored: Scored) -> list[list[object]]:
-            return [[row.metrics for row in rows] for rows in scored.scores]
+            return [[(row.metrics, row.terms) for row in rows] for rows in scored.scores]
 
         return [run for run, (old, new) in self.pairs.items() if metrics(old) != metrics(new)]
 
@@ -151,7 +159,7 @@ class Comparison:
                 Entrant((*run, BEFORE), old.samples),
                 Entrant((*run, AFTER), new.samples, against=(*run, BEFORE)),
             ]
-        return Standings(("System", "Decoder", "Side"), HEADLINE, entrants)
+        return Standings(("System", "Decoder", "Side"), measures_for(entrants), entrants)
 
     def largest_changes(self, run: Run, count: int) -> list[Change]:
         """Return the requests whose verdict and ROUGE-1 moved most, under the first seed."""

@@ -23,7 +23,7 @@ def length_matched(document: str, request: Request, reference: str) -> str:
 
     The reference's length stands in where the request names no length, or no upper end.
     """
-    low, high = request.get("words", (1, None))
+    low, high = asked = request.get("words", (1, None))
     high = high or max(low, count_words(reference))
     parts = sentences(document)[:MOST_CANDIDATES]
     kinds = [set(words(part.casefold())) - STOP_WORDS for part in parts]
@@ -36,8 +36,8 @@ def length_matched(document: str, request: Request, reference: str) -> str:
             if total < high and so_far + worth > best.get(total + length, (-1.0,))[0]:
                 best[total + length] = so_far + worth, [*chosen, place]
 
-    def rank(total: int) -> tuple[bool, int, float]:
+    def rank(total: int) -> tuple[bool, bool, int, float]:
         off = 0 if is_within(total, (low, high)) else min(abs(total - low), abs(total - high))
-        return total > 0, -off, best[total][0]
+        return total > 0, is_within(total, asked), -off, best[total][0]
 
     return "\n".join(parts[place] for place in best[max(best, key=rank)][1])

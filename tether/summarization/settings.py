@@ -287,9 +287,10 @@ class Params(Settings):
         return implied | (FLUENCY_LIMITS if self.spec else {}) | self.rl.constraints
 
     def in_full(self) -> dict[str, Any]:
-        """Return every setting of one run, but for the defaults that depend on the model."""
+        """Return all that shapes one run, but for the defaults that depend on the model."""
         unset: dict[str, Any] = {
             name: set(SUITED_TO_THE_MODEL) - getattr(self, name).model_fields_set
             for name in ("ml", "rl")
         }
-        return self.model_dump(mode="json", exclude_none=True, exclude=unset | {"sweep": True})
+        ours = {"sweep": True, "compute": set(ComputeSettings.model_fields) - {"devices", "nodes"}}
+        return self.model_dump(mode="json", exclude_none=True, exclude=unset | ours)

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tether.errors import TetherError, explained
 from tether.jsonl import write_rows
 from tether.report.statistics import Sample
 from tether.summarization.answers import Scores
+from tether.summarization.settings import Params
+from tether.sweeps import flattened
 
 FORMAT_VERSION = 1
 INDEX = "index.json"
@@ -38,12 +40,20 @@ class Entry(BaseModel):
     lines: int = 0
     summaries: str | None = None
     md5: str | None = None
+    model: str | None = None
 
     @classmethod
-    def of(cls, system: str, decoder: str, seed: int, summaries: Path) -> Self:
+    def of(cls, system: str, decoder: str, seed: int, summaries: Path, model: Path) -> Self:
         """Describe the scores of a file of summaries, which take its name."""
-        file, path, md5 = summaries.name, summaries.as_posix(), md5_of(summaries)
-        return cls(system=system, decoder=decoder, seed=seed, file=file, summaries=path, md5=md5)
+        return cls(
+            system=system,
+            decoder=decoder,
+            seed=seed,
+            file=summaries.name,
+            summaries=summaries.as_posix(),
+            md5=md5_of(summaries),
+            model=model.as_posix(),
+        )
 
 
 class Index(BaseModel):
@@ -51,6 +61,8 @@ class Index(BaseModel):
 
     format_version: int = FORMAT_VERSION
     settings: dict[str, Any]
+    # The dotted keys of those settings that were no defaults.
+    stated: list[str] = Field(default=[])
     signature: Signature
     entries: list[Entry]
 
@@ -106,6 +118,17 @@ class Sheet:
         """Return the keys that keep two sheets from being compared."""
         ours, theirs = self.index.signature, other.index.signature
         return [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
+
+
+def settings_of(params: Params, is_variant: bool) -> tuple[dict[str, Any], list[str]]:
+    """Return the `settings` and the `stated` of an index."""
+    settings = params.in_full()
+    if is_variant:
+        settings |= params.sweep.model_dump(include={"system", "decoders"})
+        settings["seed"] = sorted(params.sweep.seeds or [params.seed])
+    stated = flattened(params.model_dump(mode="json", exclude_unset=True))
+    own = [*stated, "system", "decoders"]
+    return settings, [key for key in flattened(settings) if key in own]
 
 
 def write_sheet(folder: Path, index: Index, scores: Iterable[Sequence[Scores]]) -> None:

@@ -34,7 +34,10 @@ def control_sections(results: Results) -> list[Section]:
     blocks += _by_bin(results, own, asked, "each bin's requests")
     if every := {run: samples for run, samples in variants.items() if run[1] == EVERY_BIN}:
         pairs = list(zip((record.document for record in results.records), asked, strict=True))
-        requests = [request for _, request in in_every_bin(pairs, results.controls)]
+        varied = in_every_bin(pairs, results.controls)
+        # Of each request, only the part that was varied counts towards a bin.
+        keys = ["words" if name == "length_bin" else name for _, name, _ in varied]
+        requests = [{key: own[key]} for key, (_, _, own) in zip(keys, varied, strict=True)]
         blocks += _by_bin(results, every, requests, "all documents, asked for each bin,")
     return [Section("Controls", blocks)]
 
@@ -44,16 +47,20 @@ def _by_bin(
 ) -> list[Block]:
     controls, blocks = results.controls, list[Block]()
     bins = {
-        name: {label: [r[name] == index for r in asked] for index, label in enumerate(own.labels)}
+        name: {
+            label: [r.get(name) == index for r in asked] for index, label in enumerate(own.labels)
+        }
         for name, own in controls.bins.items()
     }
     if lengths := controls.length_bin:
         # An exact length, or a spec's range, goes into the bin that its lowest length is in.
-        places = np.array([lengths.index(request["words"][0]) for request in asked])
+        places = np.array([lengths.index(r["words"][0]) if "words" in r else -1 for r in asked])
         labels = map(describe_range, lengths.ranges)
         if not (results.params.spec and results.params.spec.words):
             bins["length_bin"] = {label: list(places == n) for n, label in enumerate(labels)}
     for name, members in bins.items():
+        if not any(map(any, members.values())):
+            continue
         used = {label: np.array(rows) for label, rows in members.items() if any(rows)}
         rows: list[Sequence[str | Noted]] = [["requests", *(str(m.sum()) for m in used.values())]]
         rows += [

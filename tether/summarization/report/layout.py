@@ -101,7 +101,7 @@ def _tradeoff(results: Results) -> Plot:
     variants = results.variants.like(results.sheet) if results.variants else {}
     shown = {run: samples for run, samples in variants.items() if run[1] != EVERY_BIN}
     shown = shown or {run: runs[run].samples for run in [*results.greedy_runs, DELIVERED]}
-    systems = {", ".join(run): samples for run, samples in shown.items()}
+    systems = {", ".join(run).removeprefix("variant "): own for run, own in shown.items()}
     systems |= {run[0]: scored.samples for run, scored in runs.items() if run[1] == NO_DECODER}
     caption = "Quality against each cost on the test set, with 95% intervals over documents."
     return Plot("tradeoff", plot_tradeoff(systems, ROUGE_1, results.limits), caption)

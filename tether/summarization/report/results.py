@@ -37,18 +37,12 @@ class Results:
     sheet: Sheet
     variants: Variants | None = None
     # Of the variants that answer the same requests: the first seed under the first decoder.
-    variant_answers: Mapping[Run, Sequence[Answer]] = field(default_factory=dict)
+    quoted: Mapping[Run, tuple[Sequence[Answer], Sequence[Scores]]] = field(default_factory=dict)
 
     @cached_property
     def scores(self) -> dict[Run, Sequence[Scores]]:
         """The scores of each system and baseline."""
         return {run: scored.scores[0] for run, scored in self.sheet.runs.items()}
-
-    def outcome(self, run: Run, row: int) -> tuple[Answer, Scores]:
-        """Return what a system, or else a variant, made of one request."""
-        if run in self.answers or not self.variants:
-            return self.answers[run][row], self.scores[run][row]
-        return self.variant_answers[run][row], self.variants.sheets[run[0]].runs[run].scores[0][row]
 
     @property
     def greedy_runs(self) -> list[Run]:

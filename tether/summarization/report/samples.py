@@ -22,7 +22,7 @@ NO_FAULT, ANY_FAULT = "no fault", "any fault"
 def samples_section(results: Results) -> Section:
     """Show each system unaided and the delivered one, and then each variant."""
     runs = [run for run in results.answers if run[1] == "greedy" or run == DELIVERED]
-    runs += [run for run in results.variant_answers if run not in runs]
+    shown = {**{run: (results.answers[run], results.scores[run]) for run in runs}, **results.quoted}
     total = len(results.records)
     cases = []
     for row in np.linspace(0, total - 1, min(total, MOST_CASES)).round().astype(int).tolist():
@@ -31,7 +31,8 @@ def samples_section(results: Results) -> Section:
             len(record.document) > MOST_CHARACTERS
         )
         exhibits = [
-            _exhibit(", ".join(run), record.document, *results.outcome(run, row)) for run in runs
+            _exhibit(", ".join(run), record.document, answers[row], scores[row])
+            for run, (answers, scores) in shown.items()
         ]
         title = f"{record.id}: {describe_request(asked.request)}"
         cases.append(Case(Folded(title, document), asked.references[0], exhibits))

@@ -4,11 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import pandas as pd
+
 from tether.report.page import Block, Section
 from tether.report.standings import LEGEND, Entrant, Label, Standings
 from tether.report.statistics import Sample
-from tether.summarization.measures import HEADLINE
+from tether.summarization.measures import measures_for
 from tether.summarization.sheets import NO_DECODER, Run, Sheet
+
+
+def apart(run: Run) -> Run:
+    """Name a variant's run for a list with the main run's, where it may be called `rl` too."""
+    return f"variant {run[0]}", run[1]
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Variants:
         order = list(dict.fromkeys(e.label[1] for e in entrants if e.label[1] != NO_DECODER))
         order.insert(1, NO_DECODER)
         entrants.sort(key=lambda entrant: order.index(entrant.label[1]))
-        return Standings(("Variant", "Decoder"), HEADLINE, entrants)
+        return Standings(("Variant", "Decoder"), measures_for(entrants), entrants)
 
     @property
     def notes(self) -> list[str]:
@@ -46,10 +53,17 @@ class Variants:
             ),
         ]
 
+    @property
+    def models(self) -> pd.DataFrame:
+        """The folder of each run's model."""
+        entries = (entry for sheet in self.sheets.values() for entry in sheet.index.entries)
+        rows = [(entry.system, entry.seed, entry.model) for entry in entries if entry.model]
+        return pd.DataFrame(rows, columns=["variant", "seed", "model"]).drop_duplicates()
+
     def like(self, other: Sheet) -> dict[Run, Mapping[str, Sample]]:
         """Return the samples of the variants that were scored as another sheet was."""
         return {
-            run: scored.samples
+            apart(run): scored.samples
             for sheet in self.sheets.values()
             if not sheet.differences_in_signature(other)
             for run, scored in sheet.runs.items()
@@ -62,7 +76,7 @@ class Variants:
         if self.standings.tests:
             note = (
                 "Each variant less the baseline, with a 95% interval. Above, intervals are over "
-                "documents. Here they also cover training again, on a side with several seeds."
+                "documents. Here they also cover training again, if either side has several seeds."
             )
             blocks += [self.standings.tests_table(), note]
         return Section("Variants", blocks)
