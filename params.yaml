@@ -22,17 +22,14 @@ ml:                        # supervised warm start
 
 rl:                        # constrained policy gradient
   steps: 80
-  validate_every: 16
-  signal_learning_rate: 5.0e-3
-  temperature: 0.55
-  kl_weight: 5.0e-4
-  multipliers: {initial: 30.0}
+  validate_every: 20
   reward:                  # weighted sum of named terms
     rouge_mean: 1.0
   constraints:             # the mean of each term stays at or under its limit
-    length_bin_distance: 0.015   # with 10 bins, at least 85% land in the one requested
-    trigram_repeat_share: 0.02
+    length_bin_distance: 0.005   # with 10 bins, at least 95% land in the one requested
+    trigram_repeat_share: 0.01
     bad_ending: 0.02
+    abrupt_ending: 0.15          # judged by a model of English
 
 decode:
   beam_size: 5

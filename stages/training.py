@@ -36,13 +36,15 @@ def train(
     controls, cap = Controls.load(at(paths.CONTROLS)).under(spec), params.model.max_summary_tokens
     with memory_advice(SMALLER_MODEL):
         policy = load_system(at, start, params.model.precision)
-    if policy.controls is None:
+    if is_new := policy.controls is None:
         policy.add_controls(controls)
     policy.controls = controls
     examples, validation = (
         store(at).examples(split, controls, policy.fitter()) for split in ("train", "validation")
     )
     check_reachable(examples, controls, cap)
+    if is_new:
+        policy.signals.study(examples)
     definitions = settings.terms if isinstance(settings, RLSettings) else params.control_terms
     terms = terms_of(params.controls, definitions, at(paths.CORRUPTION))
     lessons = Lessons(examples, list(validation), terms, cap, params.seed)

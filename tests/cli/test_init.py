@@ -100,4 +100,8 @@ def test_a_spec_without_words_asks_for_no_length(tether, preset):
     tether("init", "new", "--preset", preset, "--mention", "Acme", "--no-new-numbers")
     params = load_params(Path("new/params.yaml"))
     assert (params.spec.words, params.controls.asks_for) == (None, {"mention"})
-    assert params.limits.keys() == {"missing_mentions", "new_numbers", *FLUENCY_LIMITS}
+    assert params.limits.keys() - {"abrupt_ending"} == {
+        "missing_mentions",
+        "new_numbers",
+        *FLUENCY_LIMITS,
+    }

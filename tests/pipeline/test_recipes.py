@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from stages.params import PARAMS, load_params, read_yaml
-from stages.sections import sections_of
+from stages.params import PARAMS, checked_variants, load_params, read_yaml
+from stages.sections import all_sections
 from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT
 from tether.cli.main import main
@@ -140,4 +140,5 @@ def test_a_model_trains_with_no_control_at_all(pipeline):
 
 @pytest.mark.parametrize("file", sorted((ROOT / "docs/runs").glob("*.yaml")), ids=lambda f: f.stem)
 def test_the_settings_of_a_documented_run_are_valid(file):
-    assert sections_of(Params.model_validate(read_yaml(file)))["control"].settings
+    stated = read_yaml(file)
+    assert all_sections(Params.model_validate(stated), checked_variants(stated))["control"].settings

@@ -42,11 +42,11 @@ def assert_same_training(project, expected, name):
         read_state(max(p.folder.glob(f"work/resume/train_{name}/*/step-*"), key=os.path.getmtime))
         for p in (project, expected)
     )
-    # Adam's first moments are sums of the gradients.
+    # Adam's first moments are sums of the gradients. Its steps magnify rounding in the tiny ones.
     for index, moments in theirs["optimizer"].items():
         scale = moments["exp_avg"].abs().max().item()
         found = ours["optimizer"][index]["exp_avg"]
-        torch.testing.assert_close(found, moments["exp_avg"], atol=1e-3 * scale, rtol=0)
+        torch.testing.assert_close(found, moments["exp_avg"], atol=5e-3 * scale, rtol=0)
     kept = (load_file(p / f"work/models/{name}/model.safetensors") for p in (project, expected))
     torch.testing.assert_close(*kept, atol=2e-4, rtol=0)
 

@@ -14,7 +14,7 @@ from tether.summarization.generation.writing import write_summaries
 from tether.summarization.model import encoder
 from tether.summarization.model.storage import load_policy, load_pretrained, save_policy
 from tether.summarization.model.vocabulary import Vocabulary
-from tether.summarization.signals.lengths import Countdown
+from tether.summarization.signals.countdown import Countdown
 from tether.summarization.words import count_words
 
 
@@ -55,7 +55,7 @@ def test_signal_gradients_equal_finite_differences(signal):
 
 @pytest.fixture(scope="module")
 def countdown(t5_tokenizer):
-    return Countdown(toys.controls().length_bin, Vocabulary(t5_tokenizer, 32128), size=1)
+    return Countdown(toys.controls().length_bin, Vocabulary(t5_tokenizer, 32128), 1, size=1)
 
 
 # Special tokens, a lone space, punctuation, and ids that the model has but the tokenizer lacks.

@@ -58,7 +58,8 @@ def prepared(count, **control):
 
 def test_all_controls_together_step_train_save_and_load(tmp_path):
     policy, lessons = prepared(80, **EVERY)
-    assert len(policy.signals) == len(EVERY)
+    assert len(policy.signals) == len(EVERY) + 1  # With the echo.
+    policy.signals.study(lessons.train)
     for parameter in policy.signals.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
     toys.assert_stepping_equals_forcing(policy, lessons.train[:4])
@@ -70,7 +71,8 @@ def test_all_controls_together_step_train_save_and_load(tmp_path):
     ]:
         policy.zero_grad()
         train_policy(kind, policy, lessons, settings)
-        assert all(parameter.grad.any() for parameter in policy.signals.parameters())
+        untaught = {name for name, p in policy.signals.named_parameters() if not p.grad.any()}
+        assert untaught <= ({"echo.boost"} if kind is SupervisedTask else set())  # None repeats.
     save_policy(policy, tmp_path)
     loaded, queries = load_policy(tmp_path), lessons.validation[:6]
     for beam in (toys.beam(1), toys.beam(3)):
@@ -81,7 +83,7 @@ def test_all_controls_together_step_train_save_and_load(tmp_path):
 
 @pytest.mark.parametrize("control", ["keywords", "density_bin"])
 def test_the_gradient_of_a_boost_equals_finite_differences(control):
-    policy, lessons = prepared(70, **{control: {}})
+    policy, lessons = prepared(70, **{control: {}}, echo=False)
     task = SupervisedTask(policy, lessons, MLSettings(steps=1))
     [signal] = policy.signals.values()
     [gradient] = torch.autograd.grad(task.loss(task.batch(0)).total, signal.boost)

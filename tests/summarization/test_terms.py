@@ -167,6 +167,25 @@ def test_entailment_finds_its_evidence_anywhere_in_a_long_document(tmp_path):
         values("entailment", claims, document, model=str(tmp_path), label="yes")
 
 
+def test_an_ending_is_abrupt_where_the_stock_language_model_would_not_stop():
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    from tether.summarization.experts.stops import stop_probabilities
+    from tether.summarization.terms.judged import LANGUAGE_MODEL, abrupt_ending
+
+    texts = ["The city is one of the eight municipal", "It rained on Monday", "He is"]
+    model = AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL)
+    tokenizer = AutoTokenizer.from_pretrained(LANGUAGE_MODEL)
+    for text, found in zip(texts, stop_probabilities(LANGUAGE_MODEL, texts), strict=True):
+        shares = model(**tokenizer(f"\n{text}", return_tensors="pt")).logits[0, -1].softmax(-1)
+        usual = shares[tokenizer.convert_tokens_to_ids([".", "!", "?", '."', "Ġ.", "..."])].sum()
+        assert found == pytest.approx(usual.item(), abs=0.01)
+
+    attempts = [Attempt("", ["A sentence."], {}, f"So it is. {text} .", True) for text in texts]
+    title = Attempt("", ["A title"], {}, texts[0], True)
+    assert abrupt_ending([*attempts, title]) == [True, False, True, False]
+
+
 def test_a_model_without_the_right_head_is_refused():
     with pytest.raises(TetherError, match="has not been trained for SequenceClassification"):
         values("style_classifier", ["a"], model="distilbert/distilbert-base-uncased", label=1)

@@ -148,7 +148,12 @@ def test_dropout_never_touches_samples_or_their_scores():
 
 
 def test_at_learning_rate_zero_the_policy_stays_its_anchor():
-    task = rl_task(toys.policy(trained_signal=True), learning_rate=0.0, signal_learning_rate=0.0)
+    task = rl_task(
+        toys.policy(trained_signal=True),
+        learning_rate=0.0,
+        signal_learning_rate=0.0,
+        boost_learning_rate=0.0,
+    )
     assert [row["kl"] for row in train(task).rows[1:]] == pytest.approx([0] * 4, abs=1e-6)
 
 
@@ -224,6 +229,7 @@ def test_bf16_gives_every_weight_nearly_the_gradient_of_fp32(freeze_encoder):
     for precision in ("bf16", "fp32"):
         policy = toys.policy(trained_signal=True)
         policy.precision = precision
+        policy.signals.study(toys.examples(50))
         task = rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder)
         task.loss(batch).total.backward()
         gradients[precision] = [p.grad.flatten() for p in policy.parameters() if p.requires_grad]
@@ -244,7 +250,7 @@ def test_later_passes_reuse_the_samples_and_stop_at_the_clip():
         return (now - torch.cat(list(batch.log_probs.values()))).abs().mean().item(), metrics
 
     (twice, first), (free, _), (held, last) = (
-        moved(learning_rate=3e-4, **options)
+        moved(learning_rate=3e-4, boost_learning_rate=0.0, **options)
         for options in (
             {"passes": 2},
             {"passes": 12, "clip_range": 1e3},

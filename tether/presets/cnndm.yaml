@@ -22,6 +22,7 @@ ml:
   batch_size: 16
   learning_rate: 3e-4
   signal_learning_rate: 3e-3
+  boost_learning_rate: 0.005
   warmup_steps: 500
   validate_every: 2000
   freeze_encoder: false
@@ -30,7 +31,8 @@ rl:
   steps: 2000
   batch_size: 16
   learning_rate: 3e-5
-  signal_learning_rate: 1e-3
+  signal_learning_rate: 3e-4
+  boost_learning_rate: 0.05
   warmup_steps: 50
   validate_every: 200
   reward:
@@ -40,7 +42,7 @@ rl:
     trigram_repeat_share: 0.01
     bad_ending: 0.02
   multipliers:
-    rate: 5
+    rate: 0.5
 
 decode:
   beam_size: 5

@@ -16,6 +16,7 @@ model:
   long_documents: head
 
 control:
+  echo: false
   density_bin:
     edges: [1.3, 3.3]
     signal: bin_token
@@ -42,6 +43,7 @@ rl:
   freeze_encoder: true     # the embeddings of tokens and positions
   freeze_blocks: 4
   samples: 1
+  other_bins: 0
   temperature: 1.0
   baseline: greedy
   credit: summary

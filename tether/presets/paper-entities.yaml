@@ -16,6 +16,7 @@ model:
   long_documents: head
 
 control:
+  echo: false
   entities:
     signal: prefix
     trim_references: true

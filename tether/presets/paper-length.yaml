@@ -16,6 +16,7 @@ model:
   long_documents: head
 
 control:
+  echo: false
   length_bin:
     edges: [33, 38, 42, 46, 50, 54, 59, 64, 72]
     signal: bin_token
@@ -42,6 +43,7 @@ rl:
   freeze_encoder: true     # the embeddings of tokens and positions
   freeze_blocks: 4
   samples: 1
+  other_bins: 0
   temperature: 1.0
   baseline: greedy
   credit: summary

@@ -77,11 +77,11 @@ class MultiplierSettings(Settings):
     """How Lagrange multipliers follow their costs. The last four are for the PID rule."""
 
     rule: Literal["plain", "pid", "adam"] = "plain"
-    initial: float = Field(default=5.0, ge=0)
-    rate: float = Field(default=60.0, ge=0)
+    initial: float = Field(default=1.0, ge=0)
+    rate: float = Field(default=2.0, ge=0)
     margin: float = Field(default=0.75, ge=0, le=1)
     normalise: bool = True
-    proportional: float = Field(default=300.0, ge=0)
-    derivative: float = Field(default=60.0, ge=0)
+    proportional: float = Field(default=10.0, ge=0)
+    derivative: float = Field(default=2.0, ge=0)
     smoothing: float = Field(default=0.9, ge=0, lt=1)
     delay: int = Field(default=10, ge=1)

@@ -93,6 +93,14 @@ class LengthBins(BaseModel):
         margin = min(MARGIN, (high - low) // 2)
         return min(max(self.usual_length, low + margin), high - margin)
 
+    def window(self, request: Request) -> WordRange:
+        """Return the range to count down to: a bin as it is, and else the part around its aim."""
+        low, high = request.get("words", (1, None))
+        if "words" in request and (low, high) in self.ranges:
+            return low, high
+        aim = self.aim(request)
+        return max(low or 1, aim - MARGIN), min(high or aim + MARGIN, aim + MARGIN)
+
     def bins_off(self, request: Request, summary: str) -> int:
         """Return how many bins lie between a summary and its request; at least 1 for a miss."""
         length = count_words(summary)

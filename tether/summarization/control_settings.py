@@ -129,13 +129,15 @@ class ControlSettings(Settings):
     entities: EntitySettings | None = None
     keywords: KeywordSettings | None = None
     custom: dict[str, CustomBinSettings] = Field(default={})
+    echo: bool = True
 
     @model_validator(mode="before")
     @classmethod
     def _bare_names_are_on(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {k: {} if v is None or v is True else v for k, v in data.items() if v is not False}
+        on = {k: {} if v is None or v is True else v for k, v in data.items() if v is not False}
+        return on | ({"echo": data["echo"]} if "echo" in data else {})
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

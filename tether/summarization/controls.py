@@ -18,6 +18,8 @@ from tether.summarization.ranges import is_within
 from tether.summarization.requests import Request, context_of
 from tether.summarization.words import count_words
 
+EXACT_ONE_IN = 4
+
 
 class Mentions(BaseModel):
     """The control of phrases to mention, be they entities or keywords."""
@@ -33,6 +35,7 @@ class Controls(BaseModel):
     length_bin: LengthBins | None = None
     bins: dict[str, Bins] = Field(default={})
     mentions: Mentions | None = None
+    echo: bool = False
     # Of the references: their median length, and whether most end in a stop, as titles do not.
     usual_length: int = 40
     full_stops: bool = True
@@ -64,18 +67,30 @@ class Controls(BaseModel):
         return asked | ({"no_new_numbers": True} if spec.no_new_numbers else {})
 
     def exact_request(self, request: Request, document: str, target: str) -> Request:
-        """Return the narrowest request that a training target answers, cut as it may be."""
+        """Return a request that a training target answers, cut as it may be."""
         exact = {name: request[name] for name in self.bins}
         aims = {name: MEASURES[name][0](document, target) for name in self.bins if name in MEASURES}
         exact |= {name: self.bins[name].index(value) for name, value in aims.items()}
-        if self.length_bin:
-            exact["words"] = [count_words(target)] * 2
+        if lengths := self.length_bin:
+            # Some ask for their very length, as users may, and as no bin would teach.
+            length, is_exact = count_words(target), len(document) % EXACT_ONE_IN == 0
+            exact["words"] = [length] * 2 if is_exact else list(lengths.range_for(length))
         if self.mentions:
             kept = [phrase for phrase in request["mention"] if is_mentioned(phrase, target)]
             # References may ignore a column's phrases, and must still teach how to follow one.
             is_enough = kept or self.mentions.are_entities or not request["mention"]
             exact["mention"] = kept if is_enough else keywords(document, target)
         return exact | {"aims": aims}
+
+    @property
+    def choices(self) -> dict[str, list[Request]]:
+        """For each control with bins, the part of a request that asks for each of them."""
+        found: dict[str, list[Request]] = {}
+        if (lengths := self.length_bin) and not lengths.is_exact:
+            found["length_bin"] = [{"words": list(words)} for words in lengths.ranges]
+        return found | {
+            name: [{name: index} for index in range(bins.count)] for name, bins in self.bins.items()
+        }
 
     def bins_off(self, name: str, request: Request, document: str, summary: str) -> int:
         """Return how many bins of copying lie between a summary and its request."""

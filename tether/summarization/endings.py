@@ -6,7 +6,7 @@ from itertools import accumulate
 import regex
 
 from tether.summarization.sentences import ABBREVIATIONS, sentences
-from tether.summarization.words import count_words
+from tether.summarization.words import count_words, has_words
 
 MIN_SENTENCE_WORDS = 4
 
@@ -28,6 +28,11 @@ _TITLE_BEFORE_A_NAME = regex.compile(r"(?i)\b(?:mr|mrs|ms|prof|vs|e\.g|i\.e)\s?\
 def has_full_stop(text: str) -> bool:
     """Say whether a text ends in the mark that ends a sentence, in any script."""
     return bool(_FULL_STOP.search(text))
+
+
+def may_take_a_point(text: str) -> bool:
+    """Say whether a stop after this text may belong to a number or an abbreviation."""
+    return has_words(text) and bool(_DOUBTFUL_STOP.search(f"{text}."))
 
 
 def ends_naturally(

@@ -77,6 +77,7 @@ def _take(settings: ControlSettings, terms: Terms, records: list[Record]) -> lis
 
 def _fit_lengths(references: Sequence[str], settings: ControlSettings) -> Controls:
     controls = Controls(
+        echo=settings.echo,
         usual_length=median_low(map(count_words, references)),
         full_stops=2 * sum(map(has_full_stop, references)) >= len(references),
     )

@@ -131,6 +131,7 @@ class TrainingSettings(LoopSettings):
 
     batch_size: int = Field(ge=1)
     signal_learning_rate: float = Field(ge=0)
+    boost_learning_rate: float = Field(ge=0)
     freeze_encoder: bool = True
     freeze_blocks: int = Field(default=0, ge=0)
     gradient_checkpointing: bool = False
@@ -140,25 +141,28 @@ class MLSettings(TrainingSettings):
     """The supervised warm start."""
 
     batch_size: int = Field(default=8, ge=1)
-    learning_rate: float = Field(default=1e-3, ge=0)
+    learning_rate: float = Field(default=6e-4, ge=0)
     signal_learning_rate: float = Field(default=2e-2, ge=0)
+    boost_learning_rate: float = Field(default=0.05, ge=0)
 
 
 class RLSettings(TrainingSettings):
     """The constrained policy gradient."""
 
     batch_size: int = Field(default=8, ge=1)
-    learning_rate: float = Field(default=3e-4, ge=0)
-    signal_learning_rate: float = Field(default=1.5e-2, ge=0)
+    learning_rate: float = Field(default=2e-4, ge=0)
+    signal_learning_rate: float = Field(default=1e-3, ge=0)
+    boost_learning_rate: float = Field(default=0.4, ge=0)
     reward: dict[str, float] = Field(default={"rouge_mean": 1.0}, min_length=1)
     constraints: dict[str, Constraint] = Field(default={})
     terms: dict[str, dict[str, Any]] = Field(default={})
     samples: int = Field(default=4, ge=1)
-    temperature: float = Field(default=0.7, gt=0)
+    other_bins: float = Field(default=0.5, ge=0, le=1)
+    temperature: float = Field(default=0.55, gt=0)
     baseline: str = "leave_one_out"
     clip_range: float = Field(default=0.2, gt=0)
     credit: Literal["words", "summary"] = "words"
-    discount: float = Field(default=0.8, ge=0, le=1)
+    discount: float = Field(default=0.95, ge=0, le=1)
     multipliers: MultiplierSettings = MultiplierSettings()
     kl_weight: float = Field(default=1e-3, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)

@@ -134,7 +134,7 @@ class Policy(nn.Module, ABC):
     def add_controls(self, controls: Controls) -> None:
         """Give the policy an untrained signal for each control."""
         self.controls = controls
-        self.signals.install(controls, self.codec, self.vocabulary, self.sizes[1])
+        self.signals.install(controls, self.codec, self.vocabulary, self.end_token, self.sizes[1])
         self.signals.to(self.device)
 
     def fitter(self, **changes: Any) -> Windows:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from tether.summarization.endings import has_full_stop
+from tether.summarization.endings import has_full_stop, may_take_a_point
 from tether.summarization.words import count_words
 
 
@@ -14,6 +14,9 @@ class Vocabulary(nn.Module):
     words_begun: Tensor
     ends_in_word: Tensor
     is_stop: Tensor
+    is_blank: Tensor
+    takes_point: Tensor  # Outside and inside a word.
+    folded: Tensor  # The first token that is the same but for letter case.
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, size: int) -> None:
         super().__init__()
@@ -37,8 +40,15 @@ class Vocabulary(nn.Module):
         }
         for name, table in tables.items():
             self.register_buffer(name, table.long(), persistent=False)
-        is_stop = torch.tensor(list(map(has_full_stop, pieces)))
-        self.register_buffer("is_stop", is_stop, persistent=False)
+        firsts: dict[str, int] = {}
+        kinds = {
+            "is_stop": list(map(has_full_stop, pieces)),
+            "is_blank": list(map(str.isspace, pieces)),
+            "takes_point": [[may_take_a_point(s + p) for p in pieces] for s in ("", "word")],
+            "folded": [firsts.setdefault(p.casefold(), token) for token, p in enumerate(pieces)],
+        }
+        for name, values in kinds.items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
 
     def forward(self, in_word: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Return how many words each token begins, and whether it leaves one open."""

@@ -11,9 +11,6 @@ from torch import Tensor, nn
 from tether.summarization.examples import Query
 from tether.summarization.signals.signal import Push, Signal
 
-# Boosts are several nats, and must get there in the few steps that move a weight by about one.
-BOOST_PACE = 4.0
-
 
 class Cue(NamedTuple):
     """Where one row stands: rows of the two tables, to be summed."""
@@ -74,4 +71,4 @@ class PointingSignal(Signal):
         tokens, used = table[..., 0].clamp(min=0), table[..., 1:]
         shown = torch.tensor([cue.shown for cue in cues], device=self.weight.device)
         offsets = nn.functional.embedding_bag(shown, self.weight, mode="sum")
-        return Push(offsets, tokens, BOOST_PACE * (self.boost[used] * (used >= 0)).sum(-1))
+        return Push(offsets, tokens, (self.boost[used] * (used >= 0)).sum(-1))

@@ -110,6 +110,11 @@ TERMS = {
         "1 if a number is not in the document",
         blame=content.words_after_new_numbers,
     ),
+    "abrupt_ending": Term(
+        judged.abrupt_ending,
+        "1 if a language model would not stop there",
+        blame=judged.at_the_end,
+    ),
     "new_names": Term(judged.new_names, "1 if a name is not in the document"),
     "entailment": Term(judged.entailment, "Probability that the document entails a sentence"),
     "banned_words": Term(content.banned_words, "1 if one of `words` appears"),

@@ -9,14 +9,18 @@ from statistics import fmean
 from typing import Literal
 
 import regex
+from pydantic import PositiveFloat
 
 from tether.summarization.control_settings import NER_MODEL
+from tether.summarization.endings import has_full_stop
 from tether.summarization.mentions import blank_out, is_mentioned
 from tether.summarization.sentences import sentences
-from tether.summarization.terms.term import Attempts
+from tether.summarization.terms.term import Attempt, Attempts
 from tether.summarization.words import count_words, has_words
 
 QA_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
+LANGUAGE_MODEL = "distilbert/distilgpt2"
+_CLOSE = regex.compile(r"""[\s\p{Sentence_Terminal}"”]+$""")
 NLI_MODEL = "facebook/bart-large-mnli"
 _FEWEST_QUESTION_WORDS = 3
 _NO_PART_OF_AN_ANSWER = regex.compile(r"[\p{Punctuation}\p{Symbol}]|\b(?:a|an|the)\b")
@@ -39,6 +43,25 @@ def entailment(
     documents = [a.document for a, own in zip(attempts, claims, strict=True) for _ in own]
     found = iter(probabilities(model, label, documents, [c for own in claims for c in own]))
     return [fmean(islice(found, len(own))) if own else 0.0 for own in claims]
+
+
+def abrupt_ending(
+    attempts: Attempts, *, model: str = LANGUAGE_MODEL, chance: PositiveFloat = 0.01
+) -> list[bool]:
+    """Say after which last sentences a language model gives a full stop less than this chance."""
+    from tether.summarization.experts.stops import stop_probabilities
+
+    lasts = [_CLOSE.sub("", "".join(sentences(attempt.summary)[-1:])) for attempt in attempts]
+    return [
+        # Titles are no sentences.
+        found < chance and any(has_full_stop(text) for text in (a.summary, *a.references))
+        for a, found in zip(attempts, stop_probabilities(model, lasts), strict=True)
+    ]
+
+
+def at_the_end(attempt: Attempt, **_: object) -> list[int]:
+    """Return the place after the last word."""
+    return [count_words(attempt.summary)]
 
 
 def new_names(attempts: Attempts, *, model: str = NER_MODEL) -> list[bool]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -85,8 +86,21 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         return [*super().symptoms, flat]
 
     def batch(self, number: int) -> Rollout:
-        """Return the next requests."""
-        return Rollout(self.examples(number))
+        """Return the next requests. Some ask for any bin, as users will, not the reference's."""
+        examples, settings, controls = self.examples(number), self.settings, self.controls
+        choices = list(controls.choices.values())
+        # Drawn for the joint batch, so that a request does not depend on the process that has it.
+        shape = settings.batch_size, len(choices), 2
+        draws = np.random.default_rng([self.lessons.seed, number]).random(shape)
+
+        def varied(example: Example, own: np.ndarray) -> Example:
+            request = example.request
+            for bins, (whether, which) in zip(choices, own, strict=True):
+                if whether < settings.other_bins:
+                    request = controls.with_spec(request | bins[int(which * len(bins))])
+            return replace(example, request=request)
+
+        return Rollout(list(map(varied, examples, draws[team.share(len(draws))])))
 
     def loss(self, batch: Rollout) -> Loss:
         """Sample without gradients, then score the samples in one teacher-forced pass."""
@@ -145,7 +159,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
 
     def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
         """Move the multipliers, on the same samples as the policy."""
-        return self.lagrangian.update(metrics)
+        return {**super().after_step(metrics), **self.lagrangian.update(metrics)}
 
     def state_dict(self) -> dict[str, Any]:
         """Return the multipliers. The anchor is the model that the run was started on."""

@@ -1,7 +1,7 @@
 """What supervised and constrained training share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -96,10 +96,17 @@ class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Let the signals, which start from nothing, learn faster than the pretrained model."""
+        signals, settings = self.policy.signals, self.settings
         return [
             {"params": trainable(self.policy.model)},
-            {"params": trainable(self.policy.signals), "lr": self.settings.signal_learning_rate},
+            {"params": signals.weights(are_boosts=False), "lr": settings.signal_learning_rate},
+            {"params": signals.weights(are_boosts=True), "lr": settings.boost_learning_rate},
         ]
+
+    def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
+        """Keep the boosts to their directions."""
+        self.policy.signals.keep_signs()
+        return {}
 
     def validate(self) -> Validation:
         """Judge the real greedy decoder, unaided."""
