@@ -250,11 +250,17 @@ def test_later_passes_reuse_the_samples_and_stop_at_the_clip():
         return (now - torch.cat(list(batch.log_probs.values()))).abs().mean().item(), metrics
 
     (twice, first), (free, _), (held, last) = (
-        moved(learning_rate=3e-4, boost_learning_rate=0.0, **options)
+        moved(
+            learning_rate=3e-4,
+            signal_learning_rate=0.0,
+            boost_learning_rate=0.0,
+            temperature=1.0,
+            **options,
+        )
         for options in (
             {"passes": 2},
-            {"passes": 12, "clip_range": 1e3},
-            {"passes": 12, "clip_range": 0.05},
+            {"passes": 30, "clip_range": 1e3},
+            {"passes": 30, "clip_range": 0.05},
         )
     )
     assert free > 2 * max(twice, held)
@@ -279,6 +285,8 @@ def test_the_drift_is_the_difference_of_the_stock_log_probs():
 @pytest.mark.parametrize("band", [Bounds(min=2.0, max=3.5), Bounds(min=7.0, max=8.5)])
 def test_rl_moves_a_term_of_any_scale_between_a_floor_and_a_ceiling(band):
     options = {"steps": 60, "validate_every": 2, "batch_size": 8, "temperature": 1.5}
+    # The band defies the requests, so the countdown has much to unlearn.
+    options |= {"signal_learning_rate": 1.5e-2, "multipliers": MultiplierSettings(rate=60.0)}
     policy = deepcopy(toys.trained_policy())
     task = rl_task(policy, constraints={"length": band}, learning_rate=3e-3, **options)
     lengths = [row["validation/cost/length"] for row in train(task).rows[::2]]

@@ -136,7 +136,9 @@ class ControlSettings(Settings):
     def _bare_names_are_on(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        on = {k: {} if v is None or v is True else v for k, v in data.items() if v is not False}
+        on: dict[str, Any] = {
+            k: {} if v is None or v is True else v for k, v in data.items() if v is not False
+        }
         return on | ({"echo": data["echo"]} if "echo" in data else {})
 
     @model_validator(mode="after")

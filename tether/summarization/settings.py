@@ -296,5 +296,8 @@ class Params(Settings):
             name: set(SUITED_TO_THE_MODEL) - getattr(self, name).model_fields_set
             for name in ("ml", "rl")
         }
-        ours = {"sweep": True, "compute": set(ComputeSettings.model_fields) - {"devices", "nodes"}}
+        ours: dict[str, Any] = {
+            "sweep": True,
+            "compute": set(ComputeSettings.model_fields) - {"devices", "nodes"},
+        }
         return self.model_dump(mode="json", exclude_none=True, exclude=unset | ours)

@@ -49,8 +49,8 @@ class Echo(Signal):
         """Hold each earlier token back by the length of the run that it would repeat."""
         tokens, begun, matched, _ = state.unbind(1)
         run = (matched + begun) * (matched > 0)
-        boosts = sum(
-            (run >= length) * -torch.where(begun > 0, begins, within)
+        boosts = [
+            (run >= length) * torch.where(begun > 0, begins, within)
             for length, (within, begins) in zip(RUNS, self.boost.T, strict=True)
-        )
-        return Push(None, tokens.long(), boosts)
+        ]
+        return Push(None, tokens.long(), -torch.stack(boosts).sum(0))
