@@ -26,7 +26,7 @@ sweep:
     reward-only:
       seeds: [0]
       decoders: [greedy]
-      rl: {steps: 80, validate_every: 20, constraints: {}}
+      rl: {steps: 80, validate_every: 20, constraints: {}, other_bins: 0}
     fixed-penalties: # The middle one of the paper's weightings.
       seeds: [0]
       decoders: [greedy]

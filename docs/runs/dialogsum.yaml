@@ -3,7 +3,7 @@ seed: 0
 data: {path: data/dialogsum, max_validation: 200, max_test: 300}
 model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 128, precision: bf16}
 control: {length_bin: {bins: 10}}
-ml: {steps: 700, validate_every: 700}
+ml: {steps: 400, validate_every: 400}
 rl:
   steps: 72
   validate_every: 18
@@ -26,7 +26,7 @@ sweep:
     reward-only:
       seeds: [0]
       decoders: [greedy]
-      rl: {steps: 80, validate_every: 20, constraints: {}}
+      rl: {steps: 80, validate_every: 20, constraints: {}, other_bins: 0}
     fixed-penalties: # The middle one of the paper's weightings.
       seeds: [0]
       decoders: [greedy]

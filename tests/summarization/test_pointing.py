@@ -56,7 +56,7 @@ def test_the_outlook_gives_each_words_odds_of_an_end_in_range(
         s.split() for s in ("It is the end", "The price of the book is 4.50 now", texts[1])
     ]
     table = outlook.Outlook(32128)
-    table.fit((np.array(t5_tokenizer.encode(text)) for text in texts), vocabulary)
+    table.fit([np.array(t5_tokenizer.encode(text)) for text in texts], vocabulary)
     to_write = [(word, len(s) - place) for s in sentences for place, word in enumerate(s)]
 
     for word, fewest, most in [("the", 2, 2), ("the", 0, 5), ("book", 1, 1), ("is", 3, 4)]:

@@ -70,7 +70,7 @@ def test_the_rl_loss_and_its_gradients_equal_the_plain_computation(
     policy.model.load_state_dict(model.state_dict())  # As if training had moved it.
     batch = task.examples(0)
     torch.manual_seed(5)
-    loss = task.loss(Rollout(batch))
+    loss = task.loss(Rollout(batch, batch))
     (loss.total / loss.count).backward()
 
     def score(examples, summaries):
@@ -225,7 +225,7 @@ def test_on_a_gpu_bf16_training_learns_and_decodes(freeze_encoder):
 @pytest.mark.parametrize("freeze_encoder", [False, True])
 def test_bf16_gives_every_weight_nearly_the_gradient_of_fp32(freeze_encoder):
     """Sampling comes first, and must leave no copy of a weight that lacks its gradient."""
-    gradients, batch = {}, Rollout(toys.examples(3))
+    gradients, batch = {}, Rollout(toys.examples(3), toys.examples(3))
     for precision in ("bf16", "fp32"):
         policy = toys.policy(trained_signal=True)
         policy.precision = precision

@@ -95,10 +95,11 @@ class LengthBins(BaseModel):
 
     def window(self, request: Request) -> WordRange:
         """Return the range to count down to: a bin as it is, and else the part around its aim."""
-        low, high = request.get("words", (1, None))
+        (low, high), aim = request.get("words", (1, None)), self.aim(request)
+        if self.is_exact:
+            return aim, aim
         if "words" in request and (low, high) in self.ranges:
             return low, high
-        aim = self.aim(request)
         return max(low or 1, aim - MARGIN), min(high or aim + MARGIN, aim + MARGIN)
 
     def bins_off(self, request: Request, summary: str) -> int:

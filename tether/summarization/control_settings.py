@@ -139,7 +139,9 @@ class ControlSettings(Settings):
         on: dict[str, Any] = {
             k: {} if v is None or v is True else v for k, v in data.items() if v is not False
         }
-        return on | ({"echo": data["echo"]} if "echo" in data else {})
+        return on | (
+            {"echo": True if data["echo"] is None else data["echo"]} if "echo" in data else {}
+        )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

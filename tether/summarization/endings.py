@@ -1,7 +1,7 @@
 """Finding sentences that stop short, as a model's do when it only counts words."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import regex
 
@@ -22,7 +22,10 @@ _DOUBTFUL_STOP = regex.compile(
     abbreviations=ABBREVIATIONS,
 )
 _STUTTER = regex.compile(r"(\D{1,4}?)\1{3}")
-_TITLE_BEFORE_A_NAME = regex.compile(r"(?i)\b(?:mr|mrs|ms|prof|vs|e\.g|i\.e)\s?\.$")
+_CUT_NAME = regex.compile(
+    r"\b(?:(?i:mr|mrs|prof|vs|e\.g|i\.e)|Ms|Dr|Sen|Gov|Rep|Gen|Lt|Col|Sgt|Capt|Rev|the U)\s?\.$"
+)
+_DETACHED_STOP = regex.compile(r"(?<=[^\s.]) \.(?= [^.]|$)")
 
 
 def has_full_stop(text: str) -> bool:
@@ -35,6 +38,26 @@ def may_take_a_point(text: str) -> bool:
     return has_words(text) and bool(_DOUBTFUL_STOP.search(f"{text}."))
 
 
+def ends_on_abbreviation(text: str) -> bool:
+    """Say whether a text's last stop is that of an abbreviation or an initial."""
+    found = _DOUBTFUL_STOP.search(text)
+    return bool(found and found[0][0].isalpha())
+
+
+def as_one_line(summary: str) -> str:
+    """Join a summary's lines, with each full stop next to its word.
+
+    If any line ends in a stop, they are sentences, and those that lack one would run on.
+    """
+    lines = [" ".join(words) for line in summary.splitlines() if (words := line.split())]
+    if any(line.endswith(".") for line in lines):
+        lines = [
+            line if has_full_stop(line) or line[-1] in ",:;-" or after[:1].islower() else f"{line}."
+            for line, after in pairwise([*lines, ""])
+        ]
+    return _DETACHED_STOP.sub(".", " ".join(lines))
+
+
 def ends_naturally(
     summary: str, document: str, needs_full_stop: bool, would_end: bool, shortest: int
 ) -> bool:
@@ -44,7 +67,7 @@ def ends_naturally(
     for a sentence whose end is in doubt. `shortest` is the length of the shortest references.
     """
     last = sentences(summary)[-1]
-    if _dangles(last, [document]) or _TITLE_BEFORE_A_NAME.search(last):
+    if _dangles(last, [document]) or _CUT_NAME.search(last):
         return False
     if any(found[0] not in document for found in _STUTTER.finditer(summary)):
         return False
@@ -71,7 +94,9 @@ def broken_ends(summary: str, references: Sequence[str], document: str) -> list[
         if _dangles(part, [*references, document]) or _is_stub(length, references)
     ]
     lacks_stop = any(map(has_full_stop, references)) and not has_full_stop(summary)
-    return sorted({*places, sum(lengths)}) if lacks_stop or not any(lengths) else places
+    cuts_a_name = _CUT_NAME.search(summary) and not any(map(_CUT_NAME.search, references))
+    is_unfinished = lacks_stop or cuts_a_name or not any(lengths)
+    return sorted({*places, sum(lengths)}) if is_unfinished else places
 
 
 def _dangles(sentence: str, precedents: Sequence[str]) -> bool:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from tether.chunks import batched
 from tether.errors import explained
+from tether.summarization.endings import as_one_line
 from tether.summarization.mentions import is_mentioned
 from tether.summarization.requests import context_of
 from tether.summarization.selection import select
@@ -94,7 +95,7 @@ class Windows:
         pairs = zip(texts, chain(contexts, repeat("")), strict=False)
         for batch in batched(pairs, _TEXTS_PER_CALL):
             # Outputs have no line breaks, so a model need not spend tokens on them.
-            plain = (space + " ".join(text.split()) for text, _ in batch)
+            plain = (space + as_one_line(text) for text, _ in batch)
             encoded = self._codec.encode(plain, (context for _, context in batch))
             for (text, _), ids in zip(batch, encoded, strict=True):
                 tokens = self._framed(start, ids[:room], end)

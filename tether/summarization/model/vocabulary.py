@@ -1,7 +1,11 @@
 """What each token does to a text: how many words it begins, and whether it ends a sentence."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
 from tether.summarization.endings import has_full_stop, may_take_a_point
@@ -53,3 +57,12 @@ class Vocabulary(nn.Module):
     def forward(self, in_word: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """Return how many words each token begins, and whether it leaves one open."""
         return self.words_begun[in_word, tokens], self.ends_in_word[in_word, tokens]
+
+    def count_words(self, texts: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return how many words each token of some whole texts begins."""
+        padded = pad_sequence([torch.tensor(ids, dtype=torch.long) for ids in texts])
+        padded = padded.to(self.words_begun.device)
+        in_word, begun = padded.new_zeros(len(texts)), torch.zeros_like(padded)
+        for place, tokens in enumerate(padded):
+            begun[place], in_word = self(in_word, tokens)
+        return [row[: len(ids)] for row, ids in zip(begun.T.cpu().numpy(), texts, strict=True)]

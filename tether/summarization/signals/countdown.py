@@ -54,7 +54,7 @@ class Countdown(Signal):
     def study(self, examples: Sequence[Example]) -> None:
         """Fit the outlook."""
         some = examples[:: max(1, len(examples) // MOST_STUDIED)]
-        self.outlook.fit((ids for e in some for ids in (e.source, e.target)), self.vocabulary)
+        self.outlook.fit([ids for e in some for ids in (e.source, e.target)], self.vocabulary)
 
     def start(self, queries: Sequence[Query]) -> Tensor:
         """Return the rows of a `_State`."""
@@ -66,7 +66,8 @@ class Countdown(Signal):
         """Count a word at its first letter or digit."""
         before, words = _State(*state.unbind(1)), self.vocabulary
         begun, is_open = words(before.in_word, tokens)
-        is_past_a_point = words.is_stop[before.last] & ~words.is_stop[tokens] & (is_open > begun)
+        goes_on = words.words_begun[0, tokens] > begun  # With letters, unlike a closing quote.
+        is_past_a_point = words.is_stop[before.last] & ~words.is_stop[tokens] & goes_on
         after = _State(
             fewest=before.fewest - begun,
             most=before.most - begun,

@@ -4,12 +4,13 @@ A small model does not learn in a short run that "of" needs two more words and "
 reference shows it one ending. Counting over all sentences of the documents takes a second.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tether.summarization.endings import ends_on_abbreviation
 from tether.summarization.model.vocabulary import Vocabulary
 
 # Further from its end than this many words, a token says little about a sentence's length.
@@ -35,19 +36,20 @@ class Outlook(nn.Module):
         self.register_buffer("shares", even.repeat(1, count + 1))
         self.register_buffer("closing", torch.zeros(size))
 
-    def fit(self, texts: Iterable[np.ndarray], vocabulary: Vocabulary) -> None:
+    def fit(self, texts: Sequence[np.ndarray], vocabulary: Vocabulary) -> None:
         """Count in some texts' ids, each of which ends a sentence with its last word."""
-        is_stop = vocabulary.is_stop.cpu().numpy()
-        begun, begun_in_a_word = vocabulary.words_begun.cpu().numpy() > 0
+        begins, begins_in_a_word = vocabulary.words_begun.cpu().numpy() > 0
         # The last is for scripts without spaces.
-        opens = np.array(vocabulary.opens_word) & (begun | ~is_stop) | begun_in_a_word
+        opens = np.array(vocabulary.opens_word) & (begins | ~vocabulary.is_stop.cpu().numpy())
+        opens |= begins_in_a_word
         counts = np.zeros((len(opens), HORIZON + 1))
-        for ids in texts:
-            is_end = is_stop[ids] & np.append(opens[ids][1:] | ~begun[ids][1:], True)
-            is_end[-1:] = True
-            so_far, ends = opens[ids].cumsum(), np.flatnonzero(is_end)
+        for ids, begun in zip(texts, vocabulary.count_words(texts), strict=True):
+            ends = _sentence_ends(ids, begun, vocabulary)
+            so_far = begun.cumsum()
             to_follow = so_far[ends[np.searchsorted(ends, np.arange(len(ids)))]] - so_far
-            np.add.at(counts, (ids, to_follow.clip(max=HORIZON)), 1)
+            # A lone space or quote belongs to the word after it, if there is one.
+            to_follow -= opens[ids] & (begun == 0)
+            np.add.at(counts, (ids, to_follow.clip(0, HORIZON)), to_follow >= 0)
         usual = (counts[opens].sum(0) + 1) / (counts[opens].sum() + HORIZON + 1)
         shares = (counts + SMOOTHING * usual) / (counts.sum(1, keepdims=True) + SMOOTHING)
         common = np.argsort(-counts.sum(1) * opens, kind="stable")[: len(self.tokens)]
@@ -65,3 +67,14 @@ class Outlook(nn.Module):
         within = self.shares[last] - self.shares[(fewest - 1).clamp(min=0).minimum(last - 1)]
         odds = within.clamp(min=1e-7).log()
         return (odds[:, :-1] - odds[:, -1:]) * (most <= HORIZON)[:, None]
+
+
+def _sentence_ends(ids: np.ndarray, begun: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+    """Return the places of the stops but those of "4.5" and "Mr.", and the last place."""
+    pieces, ends = vocabulary.pieces, []
+    for place in np.flatnonzero(vocabulary.is_stop.cpu().numpy()[ids[:-1]]):
+        so_far = "".join(pieces[token] for token in ids[max(0, place - 3) : place + 1])
+        goes_on = pieces[ids[place + 1]][:1].isalnum() and not begun[place + 1]
+        if not (goes_on or ends_on_abbreviation(so_far)):
+            ends.append(place)
+    return np.array([*ends, len(ids) - 1])

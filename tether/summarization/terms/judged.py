@@ -20,8 +20,9 @@ from tether.summarization.words import count_words, has_words
 
 QA_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 LANGUAGE_MODEL = "distilbert/distilgpt2"
-_CLOSE = regex.compile(r"""[\s\p{Sentence_Terminal}"”]+$""")
 NLI_MODEL = "facebook/bart-large-mnli"
+# A model may have one token for a stop and the mark before it, as in "50%." and "(UK)."
+_CLOSE = regex.compile(r"(?r)\W+$")
 _FEWEST_QUESTION_WORDS = 3
 _NO_PART_OF_AN_ANSWER = regex.compile(r"[\p{Punctuation}\p{Symbol}]|\b(?:a|an|the)\b")
 

@@ -49,6 +49,7 @@ class Rollout:
     """A batch of requests, and what its first pass draws and finds, for any later passes."""
 
     examples: list[Example]
+    references: list[Example]  # The same, with the requests that their references answer.
     summaries: Sequences = ()
     advantages: Tensor = field(default_factory=Tensor)
     metrics: Mapping[str, float] = field(default_factory=dict)
@@ -88,19 +89,18 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
     def batch(self, number: int) -> Rollout:
         """Return the next requests. Some ask for any bin, as users will, not the reference's."""
         examples, settings, controls = self.examples(number), self.settings, self.controls
-        choices = list(controls.choices.values())
-        # Drawn for the joint batch, so that a request does not depend on the process that has it.
-        shape = settings.batch_size, len(choices), 2
-        draws = np.random.default_rng([self.lessons.seed, number]).random(shape)
+        # Drawn by its place in the stream, a request does not depend on how batches are split.
+        size = settings.batch_size
+        places = range(number * size, (number + 1) * size)[team.share(size)]
 
-        def varied(example: Example, own: np.ndarray) -> Example:
-            request = example.request
-            for bins, (whether, which) in zip(choices, own, strict=True):
-                if whether < settings.other_bins:
-                    request = controls.with_spec(request | bins[int(which * len(bins))])
+        def varied(example: Example, place: int) -> Example:
+            request, draws = example.request, np.random.default_rng([self.lessons.seed, place])
+            for bins in controls.choices.values():
+                if draws.random() < settings.other_bins:
+                    request = controls.with_spec(request | bins[draws.integers(len(bins))])
             return replace(example, request=request)
 
-        return Rollout(list(map(varied, examples, draws[team.share(len(draws))])))
+        return Rollout(list(map(varied, examples, places)), examples)
 
     def loss(self, batch: Rollout) -> Loss:
         """Sample without gradients, then score the samples in one teacher-forced pass."""
@@ -113,7 +113,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             loss = self.sample_loss(batch, prompts)
             if not weight:
                 return loss
-            likelihood, tokens = self.reference_loss(batch.examples, prompts)
+            likelihood, tokens = self.reference_loss(batch.references, prompts)
         # Both parts are means per token, each over its own tokens.
         sampled, taught = (sum(team.gather(count)) for count in (loss.count, tokens))
         return replace(loss, total=torch.lerp(loss.total, likelihood * sampled / taught, weight))
