@@ -154,6 +154,7 @@ stages:
       - tether/summarization/signals
       - tether/summarization/slots.py
       - tether/summarization/tokens.py
+      - tether/summarization/endings.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
