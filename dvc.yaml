@@ -154,7 +154,6 @@ stages:
       - tether/summarization/signals
       - tether/summarization/slots.py
       - tether/summarization/tokens.py
-      - tether/summarization/endings.py
       - tether/summarization/windows.py
       - tether/summarization/words.py
       - tether/summarization/wordwise.py
@@ -184,6 +183,7 @@ stages:
       - tether/summarization/controls.py
       - tether/summarization/copying.py
       - tether/summarization/corpus.py
+      - tether/summarization/endings.py
       - tether/summarization/losses.py
       - tether/summarization/mentions.py
       - tether/summarization/model/manifest.py
