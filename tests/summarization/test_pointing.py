@@ -51,18 +51,25 @@ def test_the_outlook_gives_each_words_odds_of_an_end_in_range(
     t5_tokenizer, vocabulary, monkeypatch
 ):
     monkeypatch.setattr(outlook, "SMOOTHING", 1e-6)
-    texts = ["It is the end. The price of the book is 4.50 now!", "Read the book"]
+    texts = ["It is the end . The price of a book is 4.50 now!", "Read the book, Mr. Li"]
     sentences = [
-        s.split() for s in ("It is the end", "The price of the book is 4.50 now", texts[1])
+        s.split()
+        for s in ("It is the end", "The price of a book is 4.50 now", "Read the book Mr Li")
     ]
     table = outlook.Outlook(32128)
     table.fit([np.array(t5_tokenizer.encode(text)) for text in texts], vocabulary)
     to_write = [(word, len(s) - place) for s in sentences for place, word in enumerate(s)]
 
-    for word, fewest, most in [("the", 2, 2), ("the", 0, 5), ("book", 1, 1), ("is", 3, 4)]:
+    for word, fewest, most in [
+        ("the", 2, 2),
+        ("the", 0, 5),
+        ("book", 3, 3),
+        ("Mr", 2, 2),
+        ("is", 3, 4),
+    ]:
         own = np.mean([fewest <= n <= most for other, n in to_write if other == word])
         # Each of the nine distances is counted once more.
-        usual = (sum(fewest <= n <= most for _, n in to_write) + most - max(fewest, 1) + 1) / 24
+        usual = (sum(fewest <= n <= most for _, n in to_write) + most - max(fewest, 1) + 1) / 26
         place = table.tokens.tolist().index(t5_tokenizer.convert_tokens_to_ids(f"▁{word}"))
         found = table(torch.tensor([fewest]), torch.tensor([most]))[0, place]
         assert found.item() == pytest.approx(log(own / usual), abs=1e-4)
@@ -107,6 +114,34 @@ def test_an_early_stop_is_held_back_but_not_the_point_of_a_number(
     assert (
         push.boosts[push.pointed == t5_tokenizer.convert_tokens_to_ids(".")].sum() < 0
     ) == is_held_back
+
+
+@pytest.mark.parametrize("end", [".", '."', ".'", ".)"])
+def test_a_closing_mark_does_not_reopen_a_sentence(t5_tokenizer, vocabulary, end):
+    countdown = Countdown(toys.controls().length_bin, vocabulary, 1, size=1)
+    countdown.boost["end"].data.fill_(1)
+    state = countdown.start([Query("", None, {"words": [4, 4]})])
+    for token in t5_tokenizer.encode(f"It was a disaster{end}", add_special_tokens=False):
+        state = countdown.advance(state, torch.tensor([token]))
+    assert countdown(state).boosts[0, 0] == 1
+
+
+def test_a_model_of_exact_lengths_is_shown_one_length():
+    bins = LengthBins(edges=[20, 30], mean_lengths=[15, 25, 40], is_exact=True)
+    assert bins.window({"words": [40, 50]}) == (45, 45)
+    assert bins.window({"words": [31, None]}) == (40, 40)
+    assert bins.window({}) == (25, 25)
+
+
+def test_requests_do_not_depend_on_how_a_batch_is_split():
+    lessons = toys.lessons(toys.examples(50), [])
+    whole, halves = (
+        ConstrainedTask(toys.policy(), lessons, RLSettings(steps=1, batch_size=size))
+        for size in (20, 10)
+    )
+    parts = [*halves.batch(2).examples, *halves.batch(3).examples]
+    assert [e.request for e in whole.batch(1).examples] == [e.request for e in parts]
+    assert [e.request for e in whole.batch(1).references] == [e.request for e in whole.examples(1)]
 
 
 def test_no_step_turns_a_boost_around():

@@ -5,6 +5,7 @@ import transformers
 
 from tests import toys
 from tether.errors import TetherError
+from tether.summarization.endings import as_one_line
 from tether.summarization.answers import Scores
 from tether.summarization.control_settings import ControlSettings
 from tether.summarization.scoring import headline
@@ -81,6 +82,30 @@ def test_what_people_wrote_sets_the_standard():
     assert value("bad_ending", "She was then sworn in.", reference="They swore her in.") == 0
     assert value("bad_ending", f"{long} The result.", reference=long) == 1
     assert value("bad_ending", f"{long} Crowds cheered.", reference=f"{long} It rained.") == 0
+
+
+@pytest.mark.parametrize("end", ["Mr.", "Sen.", "the U."])
+def test_a_summary_may_not_stop_within_a_name(end):
+    summary = f"They will talk about it with {end}"
+    assert value("bad_ending", summary, reference="They will talk to Mr. Li.") == 1
+    assert value("bad_ending", summary, reference=summary) == 0
+    assert value("bad_ending", "The U.S. model answers in 5 ms.") == 0
+
+
+@pytest.mark.parametrize(
+    ("written", "taught"),
+    [
+        (
+            "It rains .\nRoads are 'shut'\n\nNo one is hurt",
+            "It rains. Roads are 'shut'. No one is hurt.",
+        ),
+        ("It rains on\nthe roads,\nAnna says.", "It rains on the roads, Anna says."),
+        ("A title\nIts subtitle", "A title Its subtitle"),
+        ("Wait . . . it is .5 , non ?", "Wait . . . it is .5 , non ?"),
+    ],
+)
+def test_a_target_is_one_line_whose_sentences_have_their_stops(written, taught):
+    assert as_one_line(written) == taught
 
 
 def test_titles_need_no_full_stop():
@@ -184,6 +209,8 @@ def test_an_ending_is_abrupt_where_the_stock_language_model_would_not_stop():
     attempts = [Attempt("", ["A sentence."], {}, f"So it is. {text} .", True) for text in texts]
     title = Attempt("", ["A title"], {}, texts[0], True)
     assert abrupt_ending([*attempts, title]) == [True, False, True, False]
+    marked = ["Last year, sales fell by 50%.", "The minister called the plan 'a disaster'."]
+    assert not any(abrupt_ending([Attempt("", [], {}, text, True) for text in marked]))
 
 
 def test_a_model_without_the_right_head_is_refused():
