@@ -5,8 +5,8 @@ model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 
 control: {length_bin: {bins: 10}}
 ml: {steps: 400, validate_every: 400}
 rl:
-  steps: 72
-  validate_every: 18
+  steps: 48
+  validate_every: 16
   reward: {rouge_mean: 1.0}
   constraints:
     length_bin_distance: 0.005
@@ -26,20 +26,20 @@ sweep:
     reward-only:
       seeds: [0]
       decoders: [greedy]
-      rl: {steps: 80, validate_every: 20, constraints: {}, other_bins: 0}
+      rl: {steps: 54, validate_every: 18, constraints: {}, other_bins: 0}
     fixed-penalties: # The middle one of the paper's weightings.
       seeds: [0]
       decoders: [greedy]
       rl:
-        steps: 80
-        validate_every: 20
+        steps: 54
+        validate_every: 18
         constraints: {}
         reward: {rouge_mean: 1.0, length_bin_distance: -0.6, trigram_repeat_share: -0.8}
     paper:
       seeds: [0]
       control: {length_bin: {signal: bin_token}, echo: false}
       rl:
-        steps: 80
+        steps: 60
         validate_every: 20
         batch_size: 16
         samples: 1
@@ -50,4 +50,4 @@ sweep:
         kl_weight: 0
         constraints: {length_bin_distance: 0, trigram_repeat_share: 0}
         # At the paper's own rate of 1e-5 they would not move. At this one they reach its 0.33 halfway.
-        multipliers: {rule: adam, initial: 0.01, rate: 0.008, margin: 0, normalise: false}
+        multipliers: {rule: adam, initial: 0.01, rate: 0.011, margin: 0, normalise: false}
