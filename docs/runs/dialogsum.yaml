@@ -21,7 +21,7 @@ sweep:
   baseline: ml-alone
   variants:
     # As many steps as take the time of the warm start and RL together.
-    ml-alone: {system: ml, ml: {steps: 1300, validate_every: 325}}
+    ml-alone: {system: ml, ml: {steps: 720, validate_every: 240}}
     warm-start: {system: ml, decoders: [greedy]}
     reward-only:
       seeds: [0]

@@ -28,7 +28,9 @@ def alone(tmp_path_factory):
     """Without dropout, whose masks each process draws for itself."""
     project = SmallProject(tmp_path_factory.mktemp("alone") / "project", dropout_rate=0.0)
     mixed = {"steps": 4, "accumulate": 2, "passes": 2, "ml_weight": 0.3, "entropy_weight": 0.01}
-    project.set(ml={"steps": 6, "freeze_encoder": False}, rl=mixed)
+    # At their usual rate, the signals would turn the rounding of tiny gradients into large steps.
+    ml = {"steps": 6, "freeze_encoder": False, "signal_learning_rate": 1e-3}
+    project.set(ml=ml, rl=mixed)
     project.prepare()
     for name in ("ml", "rl"):
         project.stage(f"train_{name}")
@@ -46,7 +48,7 @@ def assert_same_training(project, expected, name):
     for index, moments in theirs["optimizer"].items():
         scale = moments["exp_avg"].abs().max().item()
         found = ours["optimizer"][index]["exp_avg"]
-        torch.testing.assert_close(found, moments["exp_avg"], atol=5e-3 * scale, rtol=0)
+        torch.testing.assert_close(found, moments["exp_avg"], atol=1e-3 * scale, rtol=0)
     kept = (load_file(p / f"work/models/{name}/model.safetensors") for p in (project, expected))
     torch.testing.assert_close(*kept, atol=2e-4, rtol=0)
 

@@ -136,7 +136,7 @@ def test_a_model_that_falls_silent_is_named_and_not_kept(caplog):
 
 
 def test_a_reward_that_tells_no_samples_apart_is_named():
-    [warning] = train(rl_task(deepcopy(toys.trained_policy()), temperature=1e-3)).warnings
+    [warning] = train(rl_task(deepcopy(toys.trained_policy()), temperature=1e-6)).warnings
     assert "100% of requests have no spread in reward" in warning
 
 
@@ -145,4 +145,5 @@ def test_a_limit_that_cannot_be_met_is_named(floor, is_named):
     limits = {"length": Bounds(min=floor)}
     task = rl_task(deepcopy(toys.trained_policy()), steps=12, constraints=limits, temperature=1.5)
     warnings = train(task).warnings
-    assert ["The limit length ≥ 50 seems out of reach" in w for w in warnings] == [True] * is_named
+    named = [warning.partition(":")[0] for warning in warnings if "out of reach" in warning]
+    assert named == ["The limit length ≥ 50 seems out of reach"] * is_named
