@@ -88,8 +88,8 @@ def _constraints(results: Results) -> Section:
     n = results.params.decode.block_ngrams
     unaided = f"beam blocks repeats of {n} tokens. greedy is" if n else "greedy and beam are"
     note = (
-        f"Means over {len(results.records)} test requests. {unaided} unaided: no rule alters the "
-        "logits or the text. strict enforces the request, as tether summarize does, and counts as "
+        f"Means over {len(results.records)} test requests. {unaided} unaided: nothing is banned, "
+        "forced or edited. strict enforces the request, as tether summarize does, and counts as "
         "empty where it finds no summary. Without a spec, the verdict is on greedy."
     )
     return Section("Constraints", [Table(headers, rows, first_number=2), note, _tradeoff(results)])

@@ -56,7 +56,8 @@ def _exhibit(label: str, document: str, answer: Answer, scores: Scores) -> Exhib
     tags = {"System": [label], "Outcome": [ANY_FAULT, *faults] if faults else [NO_FAULT]}
     if "words" in answer.request:
         tags["Words asked"] = [describe_range(answer.request["words"])]
-    verdict = Marked(", ".join([f"{scores.words} words", *faults]), good=not faults)
+    length = f"{scores.words} word{'s' * (scores.words != 1)}"
+    verdict = Marked(", ".join([length, *faults]), good=not faults)
     return Exhibit(label, verdict, [Piece(answer.error)] if answer.error else marked(attempt), tags)
 
 
