@@ -21,7 +21,7 @@ sweep:
   baseline: ml-alone
   variants:
     # As many steps as take the time of the warm start and RL together.
-    ml-alone: {system: ml, ml: {steps: 720, validate_every: 240}}
+    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 720, validate_every: 240}}
     warm-start: {system: ml, decoders: [greedy]}
     reward-only:
       seeds: [0]
@@ -37,6 +37,7 @@ sweep:
         reward: {rouge_mean: 1.0, length_bin_distance: -0.6, trigram_repeat_share: -0.8}
     paper:
       seeds: [0]
+      decoders: [greedy]
       control: {length_bin: {signal: bin_token}, echo: false}
       rl:
         steps: 60
