@@ -22,13 +22,8 @@ def read_yaml(path: Path) -> Any:
         raise TetherError(f"Cannot read {path}: {error}") from error
 
 
-def load_params(path: Path = PARAMS) -> Params:
-    """Read the settings, or say which of them are wrong."""
-    return checked_params(read_yaml(path), path)
-
-
 def checked_params(stated: Any, path: Path = PARAMS) -> Params:
-    """Do the same for what has been read from `path`."""
+    """Return the settings that were read from `path`, or say which of them are wrong."""
     _check_version()
     try:
         return Params.model_validate(stated)

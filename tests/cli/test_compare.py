@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from stages.params import load_params
+from tests.pipeline.project import load_params
 from tether.cli.main import main
 from tether.jsonl import write_rows
 from tether.summarization.answers import Answer, Scores

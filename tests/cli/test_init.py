@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from stages.check import check
-from stages.params import load_params
 from tests.pipeline.imports import ROOT
+from tests.pipeline.project import load_params
 from tether.errors import TetherError
 from tether.project import PRESETS
 from tether.summarization.settings import FLUENCY_LIMITS

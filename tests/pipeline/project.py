@@ -9,11 +9,16 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from stages.params import PARAMS, checked_params, read_yaml
 from tests.pipeline.imports import ROOT
 from tests.pipeline.installs import install
 
 FOLDERS = ["stages", "tether", "workflow"]
 FILES = ["params.yaml", "dvc.yaml", "Snakefile", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
+
+
+def load_params(path=PARAMS):
+    return checked_params(read_yaml(path), path)
 
 
 class Project:

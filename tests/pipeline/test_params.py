@@ -6,9 +6,8 @@ import pytest
 from pydantic import BaseModel
 
 from stages.check import check
-from stages.params import load_params
 from tests.pipeline.imports import ROOT
-from tests.pipeline.project import Project
+from tests.pipeline.project import Project, load_params
 from tether.errors import TetherError
 from tether.summarization.corpus import SPLITS
 from tether.summarization.settings import Params

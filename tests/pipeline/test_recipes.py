@@ -12,10 +12,11 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from stages.params import PARAMS, checked_variants, load_params, read_yaml
+from stages.params import PARAMS, checked_variants, read_yaml
 from stages.sections import all_sections
 from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT
+from tests.pipeline.project import load_params
 from tether.cli.main import main
 from tether.summarization.settings import Params
 

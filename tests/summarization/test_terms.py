@@ -5,9 +5,9 @@ import transformers
 
 from tests import toys
 from tether.errors import TetherError
-from tether.summarization.endings import as_one_line
 from tether.summarization.answers import Scores
 from tether.summarization.control_settings import ControlSettings
+from tether.summarization.endings import as_one_line
 from tether.summarization.scoring import headline
 from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
