@@ -21,7 +21,7 @@ sweep:
   baseline: ml-alone
   variants:
     # As many steps as take the time of the warm start and RL together.
-    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 720, validate_every: 180}}
+    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 600, validate_every: 150}}
     warm-start: {system: ml, decoders: [greedy]}
     reward-only:
       seeds: [0]
