@@ -3,7 +3,7 @@ seed: 0
 data: {path: data/dialogsum, max_validation: 200, max_test: 300}
 model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 128, precision: bf16}
 control: {length_bin: {bins: 10}}
-ml: {steps: 400, validate_every: 400}
+ml: {steps: 160, validate_every: 160}
 rl:
   steps: 48
   validate_every: 16
@@ -21,7 +21,7 @@ sweep:
   baseline: ml-alone
   variants:
     # As many steps as take the time of the warm start and RL together.
-    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 720, validate_every: 240}}
+    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 440, validate_every: 110}}
     warm-start: {system: ml, decoders: [greedy]}
     reward-only:
       seeds: [0]

@@ -38,9 +38,10 @@ PRELOADED = [
 ]
 
 
-def _run_stage(folder, command, log, most_bytes):
+def _run_stage(folder, command, log, most_bytes, sees_gpus):
     os.chdir(folder)
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # Only a CPU promises the same bits.
+    if not sees_gpus:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     os.environ["GLOO_SOCKET_IFNAME"] = socket.if_indextoname(1)  # Nodes, too, meet on loopback.
     with log.open("w") as file:
         os.dup2(file.fileno(), 2)
@@ -56,6 +57,8 @@ def _run_stage(folder, command, log, most_bytes):
 
 
 class SmallProject(Project):
+    sees_gpus = False  # Only a CPU promises the same bits.
+
     def __init__(self, folder, **model):
         super().__init__(folder)
         (self / "params.yaml").write_text(PARAMS)
@@ -78,7 +81,7 @@ class SmallProject(Project):
     def start(self, command, log="log", most_bytes=None):
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(PRELOADED)
-        arguments = self.folder, command, self / log, most_bytes
+        arguments = self.folder, command, self / log, most_bytes, self.sees_gpus
         process = context.Process(target=_run_stage, args=arguments)
         process.start()
         return process

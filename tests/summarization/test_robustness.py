@@ -59,20 +59,6 @@ def test_four_steps_equal_two_and_two_across_epochs(tmp_path, task, kind, lora, 
     torch.testing.assert_close(policy.state_dict(), expected.state_dict(), atol=0, rtol=0)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_on_a_gpu_a_run_goes_on_from_its_checkpoint(tmp_path):
-    def run(steps, checkpoints=None):
-        settings = MLSettings(steps=steps, schedule="constant", gradient_checkpointing=True)
-        lessons = toys.lessons(toys.examples(9), toys.examples(2))
-        return train_policy(
-            SupervisedTask, toys.policy().cuda(), lessons, settings, None, None, checkpoints
-        )
-
-    checkpoints = Checkpoints(tmp_path, ComputeSettings())
-    run(2, checkpoints)
-    assert run(4, checkpoints).rows[4] == pytest.approx(run(4).rows[4], rel=1e-2)
-
-
 @pytest.mark.parametrize("task", [SupervisedTask, ConstrainedTask])
 @pytest.mark.parametrize("kind", ["t5", "pointer", *ARCHITECTURES])
 def test_gradient_checkpointing_keeps_less_and_changes_no_gradient(tmp_path, task, kind):

@@ -169,11 +169,11 @@ def test_a_long_document_keeps_the_sentence_with_a_phrase_to_mention():
     assert len(plain.tokens) <= 24 >= len(asked.tokens)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cpu_cast_as_a_gpu", "cuda"])
+@pytest.mark.parametrize(
+    "device", ["cpu", "cpu_cast_as_a_gpu", pytest.param("cuda", marks=pytest.mark.cuda)]
+)
 @pytest.mark.parametrize("family", ["t5", "gpt2", "pointer"])
 def test_a_loaded_model_trains_and_decodes_in_bf16(tmp_path, family, device, monkeypatch):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
     some = records(8)
     if family == "pointer":
         made = PointerPolicy.untrained(PointerSettings(embedding=8, width=8), toys.WORDS[:8])

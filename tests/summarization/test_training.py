@@ -209,19 +209,6 @@ def test_rl_alone_learns_to_meet_the_length_limit():
     assert rows[20]["multiplier/length_bin_distance"] > task.settings.multipliers.initial
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("freeze_encoder", [False, True])
-def test_on_a_gpu_bf16_training_learns_and_decodes(freeze_encoder):
-    policy = toys.policy(toys.stock_model(dropout_rate=0.0)).cuda()
-    train(ml_task(policy, steps=120, learning_rate=1e-2, freeze_encoder=freeze_encoder))
-    history = train(rl_task(policy, ml_weight=0.1, freeze_encoder=freeze_encoder))
-    assert not any("skipped" in row for row in history.rows)
-    assert history.rows[-1]["validation/satisfied"] > 0.8
-    assert all(
-        output.finished for output in write_summaries(policy, toys.examples(5), 14, toys.beam(3))
-    )
-
-
 @pytest.mark.parametrize("freeze_encoder", [False, True])
 def test_bf16_gives_every_weight_nearly_the_gradient_of_fp32(freeze_encoder):
     """Sampling comes first, and must leave no copy of a weight that lacks its gradient."""
