@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
+from pydantic import BaseModel
 from tqdm import tqdm
 
 from tether.files import PARTIAL, replacing
-from tether.jsonl import Row, read_rows, write_rows
+from tether.jsonl import read_rows, write_rows
 
 RESUME = Path("work/resume")
 # So that a setting that is changed by mistake, and changed back, loses nothing.
 RUNS_KEPT = 2
 
-Part = TypeVar("Part")
 logger = logging.getLogger("tether")
 
 
@@ -45,7 +45,7 @@ class Resume:
             shutil.rmtree(stale)
         return cls(folder)
 
-    def in_parts(
+    def in_parts[Part, Row: BaseModel](
         self, parts: Sequence[Part], work: Callable[[Part], Sequence[Row]], row_type: type[Row]
     ) -> Iterator[Row] | None:
         """Do each part that is not stored yet. Return the rows of all, unless this is a shard."""

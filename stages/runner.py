@@ -1,5 +1,7 @@
 """What happens around every stage, under either runner or by hand."""
 
+__lazy_modules__ = ["tether.rl.launch"]
+
 import json
 import logging
 import os
@@ -23,6 +25,7 @@ from stages.schedule import run_jobs_before
 from stages.sweep import whole_graph
 from tether.errors import TetherError
 from tether.files import PARTIAL
+from tether.rl.launch import joined, run_team
 from tether.summarization.settings import Params
 from tether.version import VERSION_FILE
 
@@ -124,7 +127,6 @@ def _run_shard(graph: Graph, job: Job, work: Callable[..., None], shard: str, sh
 
 
 def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
-    from tether.rl.launch import run_team  # It imports torch.
 
     with TemporaryDirectory(prefix=PARTIAL, dir=resume.folder, ignore_cleanup_errors=True) as name:
         meeting = Path(name)
@@ -134,7 +136,6 @@ def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
 
 
 def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
-    from tether.rl.launch import joined
 
     with joined(meeting):
         job = _this_job(whole_graph(json.loads((meeting / "params.json").read_bytes())))

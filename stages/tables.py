@@ -1,23 +1,22 @@
 """Write the table of a sweep's variants, as CSV, Markdown and LaTeX."""
 
+__lazy_modules__ = ["tether.summarization.report.variants", "tether.summarization.sheets"]
+
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stages import paths
 from stages.runner import logger, run
+from tether.summarization.report.variants import Variants
 from tether.summarization.settings import Params
+from tether.summarization.sheets import Sheet
 from tether.sweeps import variants_of
 
-if TYPE_CHECKING:
-    from tether.summarization.report.variants import Variants
 
-
-def read_variants(params: Params, stated: Mapping[str, Any]) -> "Variants | None":
+def read_variants(params: Params, stated: Mapping[str, Any]) -> Variants | None:
     """Return the scores of the variants that params.yaml names, if it has a sweep."""
     if not (variants := variants_of(stated, Params)):
         return None
-    from tether.summarization.report.variants import Variants  # It takes a second to import.
-    from tether.summarization.sheets import Sheet
 
     sheets = {one.name: Sheet.read(paths.VARIANTS / one.name / "scores") for one in variants}
     return Variants(sheets, params.sweep.baseline)

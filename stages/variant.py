@@ -1,5 +1,7 @@
 """Gather and score the runs of one variant. The runner has first seen to it that they exist."""
 
+__lazy_modules__ = ["stages.scoring", "tether.summarization.scoring", "tether.summarization.sheets"]
+
 import shutil
 from collections.abc import Mapping
 from itertools import chain
@@ -10,7 +12,10 @@ from stages.params import checked_variants
 from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run
+from stages.scoring import score_into, write_json
+from tether.summarization.scoring import headline
 from tether.summarization.settings import Params
+from tether.summarization.sheets import Entry
 from tether.sweeps import DEFAULT
 
 
@@ -25,9 +30,6 @@ def main(
         (folder / "scores/index.json").write_text("{}\n")
         (folder / "metrics.json").write_text("{}\n")
         return
-    from stages.scoring import score_into, write_json  # These import torch.
-    from tether.summarization.scoring import headline
-    from tether.summarization.sheets import Entry
 
     [own] = (own for variant, own in checked_variants(stated) if variant.name == name)
     system, entries = own.sweep.system, []

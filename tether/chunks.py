@@ -1,22 +1,11 @@
 """Taking a stream a piece at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
 
 MOST_PER_CHUNK = 1024
 
-Item = TypeVar("Item")
 
-
-def batched(items: Iterable[Item], count: int) -> Iterator[list[Item]]:
-    """Yield `count` items at a time, and then what is left."""
-    rest = iter(items)
-    while batch := list(islice(rest, count)):
-        yield batch
-
-
-def chunks(
+def chunks[Item](
     items: Iterable[Item], size_of: Callable[[Item], int], full: int
 ) -> Iterator[list[Item]]:
     """Yield runs of items, each of which ends once their sizes add up to `full`."""

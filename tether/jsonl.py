@@ -2,25 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from tether.errors import TetherError, explain
 from tether.lazy import Lazy, Lines
 
-Row = TypeVar("Row", bound=BaseModel)
 _BUFFER = 2**16
 
 
-def read_rows(path: Path, row_type: type[Row]) -> Iterator[Row]:
+def read_rows[Row: BaseModel](path: Path, row_type: type[Row]) -> Iterator[Row]:
     """Yield the rows that `write_rows` wrote."""
     with path.open("rb", _BUFFER) as lines:
         for index, line in enumerate(lines):
             yield _parsed(line, row_type, path, index)
 
 
-def open_rows(path: Path, row_type: type[Row]) -> Sequence[Row]:
+def open_rows[Row: BaseModel](path: Path, row_type: type[Row]) -> Sequence[Row]:
     """Return the same rows, each of which is read when it is asked for."""
     lines = Lines(path.open("rb", _BUFFER))
     return Lazy(range(len(lines)), lambda index: _parsed(lines.read(index), row_type, path, index))
@@ -37,7 +35,7 @@ def line_of(row: BaseModel) -> bytes:
     return row.model_dump_json(exclude_unset=True).encode() + b"\n"
 
 
-def _parsed(line: bytes, row_type: type[Row], path: Path, index: int) -> Row:
+def _parsed[Row: BaseModel](line: bytes, row_type: type[Row], path: Path, index: int) -> Row:
     try:
         return row_type.model_validate_json(line)
     except ValidationError as error:

@@ -4,12 +4,10 @@ import weakref
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from typing import IO, Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import IO, Any
 
 
-class Lazy(Sequence[Item]):
+class Lazy[Item](Sequence[Item]):
     """The items `load(place)`, for each of some places. A slice is a list."""
 
     def __init__(self, places: Sequence[int], load: Callable[[int], Item]) -> None:

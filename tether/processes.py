@@ -10,7 +10,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from itertools import chain, islice
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
@@ -20,13 +20,13 @@ from tether.errors import TetherError
 FEWEST_CHUNKS = 16
 _SECONDS_BETWEEN_LOOKS = 0.2
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _work: Callable[[Any], Any]
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def on_all_cores[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Yield `map(work, items)`, with only a few items under way at a time."""
     rest = iter(items)
     first = list(islice(rest, FEWEST_CHUNKS))

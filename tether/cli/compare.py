@@ -1,17 +1,28 @@
 """`tether compare`."""
 
+__lazy_modules__ = [
+    "tabulate",
+    "tether.report.standings",
+    "tether.revisions",
+    "tether.summarization.comparison",
+    "tether.summarization.requests",
+]
+
 import json
 import textwrap
 from collections.abc import Iterator
+from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from tabulate import tabulate
 
 from tether.errors import TetherError
-
-if TYPE_CHECKING:
-    from tether.summarization.comparison import Change, Comparison
+from tether.report.standings import mark_of, show_p
+from tether.revisions import Revision
+from tether.summarization.comparison import AFTER, BEFORE, Change, Comparison, Side
+from tether.summarization.requests import describe_request
 
 WIDTH = 100
 
@@ -35,9 +46,6 @@ def compare(
 
     A REV is anything that git takes for a commit, or an experiment of `dvc exp show`.
     """
-    from tether.revisions import Revision
-    from tether.summarization.comparison import Comparison, Side
-
     here = Path.cwd()
     if not (folder := next((f for f in [here, *here.parents] if (f / "dvc.yaml").exists()), None)):
         raise TetherError("Run this in a project: no folder from here up has a dvc.yaml.")
@@ -58,8 +66,7 @@ def compare(
         click.echo(f"\n{part}")
 
 
-def _settings(comparison: "Comparison") -> Iterator[str]:
-    from tabulate import tabulate
+def _settings(comparison: Comparison) -> Iterator[str]:
 
     rows = [
         [key, *("-" if v is None else json.dumps(v, ensure_ascii=False) for v in values)]
@@ -69,11 +76,7 @@ def _settings(comparison: "Comparison") -> Iterator[str]:
     yield tabulate(rows, headers, disable_numparse=True) if rows else "No setting changed."
 
 
-def _scores(comparison: "Comparison") -> Iterator[str]:
-    from tabulate import tabulate
-
-    from tether.report.standings import mark_of, show_p
-    from tether.summarization.comparison import AFTER, BEFORE
+def _scores(comparison: Comparison) -> Iterator[str]:
 
     standings = comparison.standings
     for run in comparison.changed:
@@ -110,7 +113,7 @@ def _scores(comparison: "Comparison") -> Iterator[str]:
     yield textwrap.fill(note + (f" Unchanged: {', '.join(same)}." if same else ""), WIDTH)
 
 
-def _summaries(comparison: "Comparison", count: int) -> Iterator[str]:
+def _summaries(comparison: Comparison, count: int) -> Iterator[str]:
     """Show those of the last system to change, under its first decoder."""
     runs = [run for run in comparison.changed if comparison.pairs[run][0].entries[0].summaries]
     run = next((run for run in runs if run[0] == runs[-1][0]), None)
@@ -122,8 +125,7 @@ def _summaries(comparison: "Comparison", count: int) -> Iterator[str]:
         yield "Some of the text is not in DVC's cache. Try `dvc fetch --all-commits`."
 
 
-def _change(change: "Change") -> str:
-    from tether.summarization.requests import describe_request
+def _change(change: Change) -> str:
 
     known = change.answers[0] or change.answers[1]
     lines = [change.scores[0].id + (f" ({describe_request(known.request)})" if known else "")]
@@ -141,10 +143,7 @@ def _change(change: "Change") -> str:
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
 
 
-def _figures(comparison: "Comparison") -> dict[str, Any]:
-    from math import isnan
-
-    from tether.summarization.comparison import BEFORE
+def _figures(comparison: Comparison) -> dict[str, Any]:
 
     standings, scores = comparison.standings, dict[str, Any]()
     scales = {measure.name: measure.scale for measure in standings.measures}

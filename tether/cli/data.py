@@ -1,19 +1,29 @@
 """`tether data`."""
 
+__lazy_modules__ = [
+    "tabulate",
+    "tether.summarization.data.reading",
+    "tether.summarization.data.survey",
+    "tether.summarization.tokens",
+    "tether.summarization.windows",
+]
+
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from tabulate import tabulate
 
 from tether.cli.options import column_settings, document_option, id_option, summary_options
 from tether.cli.pipes import as_file
 from tether.errors import TetherError
-from tether.summarization.corpus import SPLITS
+from tether.summarization.corpus import SPLITS, Record
+from tether.summarization.data.reading import read_corpus
+from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
 from tether.summarization.settings import MAX_DOCUMENT_TOKENS, SplitSettings, WindowSettings
-
-if TYPE_CHECKING:
-    from tether.summarization.corpus import Record
+from tether.summarization.tokens import tokenize
+from tether.summarization.windows import Windows, load_bare_tokenizer
 
 SKIPPED_SHOWN = 20
 
@@ -40,11 +50,6 @@ def data(
 
     PATH is a file, a folder or hf://OWNER/NAME[:CONFIG].
     """
-    from tabulate import tabulate
-
-    from tether.summarization.data.reading import read_corpus
-    from tether.summarization.data.survey import HEADERS, LENGTHS_NOTE, Survey
-
     with as_file(path) as file:
         corpus = read_corpus(file, column_settings(**options), SplitSettings())
     if jsonl or split:
@@ -64,9 +69,7 @@ def data(
     _show_losses(corpus.records, model, window)
 
 
-def _show_losses(records: "Sequence[Record]", model: str, window: int) -> None:
-    from tether.summarization.tokens import tokenize
-    from tether.summarization.windows import Windows, load_bare_tokenizer
+def _show_losses(records: Sequence[Record], model: str, window: int) -> None:
 
     # Which sentences are selected hardly changes how many tokens are.
     settings = WindowSettings(max_document_tokens=window, long_documents="head")

@@ -1,5 +1,12 @@
 """`tether init`."""
 
+__lazy_modules__ = [
+    "tether.summarization.data.reading",
+    "tether.summarization.data.sources",
+    "tether.summarization.data.survey",
+    "tether.tables.arrow",
+]
+
 import shlex
 import shutil
 from pathlib import Path
@@ -17,9 +24,13 @@ from tether.cli.options import (
 )
 from tether.errors import TetherError
 from tether.project import PRESETS, create_project
+from tether.summarization.data.reading import check_splits, read_corpus
+from tether.summarization.data.sources import partner_of
+from tether.summarization.data.survey import Survey
 from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange, tokens_for
 from tether.summarization.settings import FETCHED, MAX_SUMMARY_TOKENS, SplitSettings, WindowSettings
+from tether.tables.arrow import HUB
 
 
 @click.command()
@@ -42,11 +53,6 @@ def init(
     **options: Any,
 ) -> None:
     """Write a project that is ready to run. Nothing is ever overwritten."""
-    from tether.summarization.data.reading import check_splits, read_corpus
-    from tether.summarization.data.sources import partner_of
-    from tether.summarization.data.survey import Survey
-    from tether.tables.arrow import HUB
-
     if mention and mention_column:
         raise click.UsageError("A spec takes --mention or --mention-column, not both.")
     columns = column_settings(**options)

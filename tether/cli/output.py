@@ -1,31 +1,29 @@
 """Writing summaries as text, JSON Lines or CSV. A record that has none keeps its line."""
 
+__lazy_modules__ = ["tether.summarization.generation.writing", "tether.tables.formats"]
+
 import csv
 import io
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tether.errors import TetherError
-
-if TYPE_CHECKING:
-    from tether.summarization.generation.writing import Output
+from tether.summarization.generation.writing import Output
+from tether.tables.formats import SUFFIXES
 
 FORMATS = {".txt": "text", ".jsonl": "jsonl", ".csv": "csv"}
 
 
 def choose_format(path: Path | None, asked: str | None) -> str:
     """Return the format that is asked for, or that a new file's ending names."""
-    from tether.tables.formats import SUFFIXES
-
     ending = path.suffix.lower() if path else ""
     if not asked and ending not in FORMATS and ending in (*SUFFIXES, ".gz"):
         raise TetherError(f"Tether writes {', '.join(FORMATS)} files, not {ending}.")
     return asked or FORMATS.get(ending, "text")
 
 
-def render(rows: Iterable[tuple[str, "Output"]], form: str, is_first: bool, is_file: bool) -> str:
+def render(rows: Iterable[tuple[str, Output]], form: str, is_first: bool, is_file: bool) -> str:
     """Return the lines of some ids with their outputs."""
     lines = io.StringIO()
     table = csv.writer(lines, lineterminator="\n")

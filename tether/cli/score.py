@@ -1,5 +1,7 @@
 """`tether score`."""
 
+__lazy_modules__ = ["tether.summarization.data.pairing", "tether.summarization.metrics"]
+
 import json
 from contextlib import ExitStack
 from typing import Any
@@ -8,6 +10,8 @@ import click
 
 from tether.cli.options import column_settings, id_option, summary_options
 from tether.cli.pipes import as_file
+from tether.summarization.data.pairing import read_pairs
+from tether.summarization.metrics import means
 from tether.summarization.settings import ScoreSettings
 
 
@@ -36,9 +40,6 @@ def score(
     Each file has a summary per line, or is in any format that `tether data` reads. With several
     references, a candidate gets its best score.
     """
-    from tether.summarization.data.pairing import read_pairs
-    from tether.summarization.metrics import means
-
     with ExitStack() as stack:
         first, *rest = (stack.enter_context(as_file(path)) for path in (candidates, *references))
         pairs = read_pairs(first, rest, candidate, column_settings(**options))

@@ -1,28 +1,29 @@
 """`tether summarize`."""
 
+__lazy_modules__ = ["tether.summarization.data.orders", "tether.summarization.summarizer", "tqdm"]
+
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from tqdm import tqdm
 
-from tether.chunks import batched
 from tether.cli.bookmark import Bookmark, refuse_to_overwrite
 from tether.cli.options import document_option, id_option, mention_options, words_option
 from tether.cli.output import choose_format, render
 from tether.cli.pipes import as_file, name_of
 from tether.errors import TetherError
+from tether.summarization.data.orders import Order, Orders
 from tether.summarization.mentions import checked_mentions
 from tether.summarization.ranges import WordRange
 from tether.summarization.settings import MAX_BEAM_SIZE, MAX_SUMMARY_TOKENS, PRECISIONS
+from tether.summarization.summarizer import DOCUMENTS_PER_CHUNK, Summarizer
 from tether.version import exact_version
-
-if TYPE_CHECKING:
-    from tether.summarization.data.orders import Order
 
 
 def _bins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
@@ -90,10 +91,6 @@ def summarize(
     MODEL is a folder such as results/models/rl, or a summarizer on the Hugging Face hub. PATH is
     in any format that `tether data` reads, or plain text. Without it, standard input is read.
     """
-    from tqdm import tqdm
-
-    from tether.summarization.data.orders import Orders
-
     refuse_to_overwrite(output)
     form, phrases = choose_format(output, form), checked_mentions(mention)
     with as_file(path) as file:
@@ -101,9 +98,7 @@ def summarize(
         # A broken row stops the command now, not after hours of work.
         count = sum(1 for _ in orders)
 
-        from tether.summarization.summarizer import DOCUMENTS_PER_CHUNK, Summarizer
-
-        def request(order: "Order") -> tuple[str, dict[str, Any]]:
+        def request(order: Order) -> tuple[str, dict[str, Any]]:
             asked = (phrases or None) if order.mention is None else phrases + order.mention
             wishes = {
                 "words": order.words,
@@ -135,7 +130,7 @@ def summarize(
         raise TetherError(f"{failures:,} of {count:,} documents have no summary.")
 
 
-def _key(orders: Iterable["Order"], model: str, output: Path) -> str:
+def _key(orders: Iterable[Order], model: str, output: Path) -> str:
     """Hash the documents with the options, the model's files and the library."""
     own = (f for f in sorted(Path(model).glob("*")) if f.is_file() and f.name != output.name)
     files = {file.name: file.stat().st_mtime_ns for file in own}

@@ -1,6 +1,16 @@
 """`tether terms`."""
 
+__lazy_modules__ = [
+    "tabulate",
+    "tether.summarization.terms.catalogue",
+    "tether.summarization.terms.lookup",
+]
+
 import click
+from tabulate import tabulate
+
+from tether.summarization.terms.catalogue import TERMS
+from tether.summarization.terms.lookup import option_parameters
 
 
 @click.command()
@@ -9,11 +19,6 @@ def terms() -> None:
 
     Any of them, or your own MODULE:FUNCTION, goes in rl.reward or rl.constraints of params.yaml.
     """
-    from tabulate import tabulate
-
-    from tether.summarization.terms.catalogue import TERMS
-    from tether.summarization.terms.lookup import option_parameters
-
     rows = []
     for name, term in TERMS.items():
         options = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +12,6 @@ from torch import Tensor
 from tether.errors import TetherError
 
 MAX_OPTIONAL_BYTES = 2**31
-Copy = TypeVar("Copy")
 
 
 class Copies:
@@ -23,7 +22,7 @@ class Copies:
         self._weights: set[Tensor] = set()
         self._bytes = 0
 
-    def of(self, weight: Tensor, make: Callable[..., Copy], *options: Hashable) -> Copy:
+    def of[Copy](self, weight: Tensor, make: Callable[..., Copy], *options: Hashable) -> Copy:
         """Return `make(weight, *options)`, which is computed once."""
         if (key := (weight, make, options)) not in self._made:
             self._made[key] = make(weight.detach(), *options)

@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
 from tether.rl.collapse import Symptom
 from tether.rl.validation import Validation
-
-Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Loss:
     metrics: Mapping[str, float] = field(default_factory=dict)
 
 
-class Task(ABC, Generic[Batch]):
+class Task[Batch](ABC):
     """What the loop trains. In a team, each process takes its `team.share` of the examples."""
 
     name: str
@@ -65,7 +63,7 @@ class Task(ABC, Generic[Batch]):
         """Return all but the model that training changes, as JSON with tensors in it."""
         return {}
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:  # noqa: B027 - optional
         """Take back what `state_dict` returned."""
 
 

@@ -6,14 +6,12 @@ that exchange anything in the same order.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import distributed, nn
 
 from tether.errors import TetherError
-
-Value = TypeVar("Value")
 
 
 def size() -> int:
@@ -36,7 +34,7 @@ def share(count: int) -> slice:
     return slice(count * rank() // size(), count * (rank() + 1) // size())
 
 
-def gather(value: Value) -> list[Value]:
+def gather[Value](value: Value) -> list[Value]:
     """Return the value of each process, in their order."""
     values: list[Any] = [value] * size()
     if size() > 1:
@@ -51,11 +49,12 @@ def sum_gradients(parameters: Sequence[nn.Parameter]) -> None:
         return
     uses = zip(*gather([parameter.grad is not None for parameter in parameters]), strict=True)
     used = [parameter for parameter, by in zip(parameters, uses, strict=True) if any(by)]
-    for parameter in used:
-        if parameter.grad is None:
-            parameter.grad = torch.zeros_like(parameter)
+    gradients = [torch.zeros_like(p) if p.grad is None else p.grad for p in used]
+    for parameter, gradient in zip(used, gradients, strict=True):
+        parameter.grad = gradient
     with _in_touch():
-        for exchange in [distributed.all_reduce(p.grad, async_op=True) for p in used]:
+        exchanges = [distributed.all_reduce(gradient, async_op=True) for gradient in gradients]
+        for exchange in filter(None, exchanges):
             exchange.wait()
 
 

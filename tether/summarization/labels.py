@@ -1,5 +1,7 @@
 """Fitting the controls, and taking each record's request from its reference."""
 
+__lazy_modules__ = ["tether.summarization.experts.names"]
+
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -22,6 +24,7 @@ from tether.summarization.controls import Controls, Mentions
 from tether.summarization.copying import MEASURES
 from tether.summarization.corpus import Label, Record, in_chunks
 from tether.summarization.endings import has_full_stop
+from tether.summarization.experts.names import find_names
 from tether.summarization.mentions import MAX_MENTIONS, distinct, is_mentioned, keywords
 from tether.summarization.sentences import sentences
 from tether.summarization.terms.lookup import Terms
@@ -124,7 +127,6 @@ def _mention_labels(records: Sequence[Record], settings: ControlSettings) -> lis
 
 
 def _entity_labels(records: Sequence[Record], settings: EntitySettings) -> list[Label]:
-    from tether.summarization.experts.names import find_names  # It imports torch.
 
     references = [record.summaries[0] for record in records]
     labels = []

@@ -1,13 +1,12 @@
 """Summaries from a model folder or a hub model, by the engine that the pipeline runs."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import batched, repeat
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ValidationError
 
-from tether.chunks import batched
 from tether.errors import TetherError, UnmetRequestError, check_is_list, explain
 from tether.runtime import prepare_device
 from tether.summarization.asking import Desk, warn

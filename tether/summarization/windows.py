@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import batched, chain, repeat
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from tether.chunks import batched
 from tether.errors import explained
 from tether.summarization.endings import as_one_line
 from tether.summarization.mentions import is_mentioned

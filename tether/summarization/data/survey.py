@@ -1,17 +1,17 @@
 """What a corpus holds, as `tether data`, the report and the model card tell it."""
 
+__lazy_modules__ = ["tether.summarization.data.reading"]
+
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
 
 from tether.summarization.corpus import Record
-
-if TYPE_CHECKING:
-    from tether.summarization.data.reading import Corpus
+from tether.summarization.data.reading import Corpus
 
 HEADERS = ["Split", "Made", "Records", "Used", "References", "Document words", "Summary words"]
 LENGTHS_NOTE = "Lengths are the median, with the shortest and the longest in brackets."
@@ -38,7 +38,7 @@ class Survey(BaseModel):
     sha256: str
 
     @classmethod
-    def of(cls, corpus: "Corpus", used: Mapping[str, Sequence[Record]]) -> Self:
+    def of(cls, corpus: Corpus, used: Mapping[str, Sequence[Record]]) -> Self:
         """Survey a corpus, of whose splits the records in `used` go on."""
         digest = sha256(b"".join(facts.digest for facts in corpus.facts))
         members = {split: [corpus.facts[n] for n in own] for split, own in corpus.members.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import torch
 from tqdm import tqdm
@@ -18,8 +17,6 @@ from tether.summarization.settings import GREEDY, DecodeSettings
 # Enough rows to keep matrix products efficient; few enough documents to bound their keys.
 MAX_ROWS = 192
 MAX_TOKENS_ENCODED = 16_384
-
-QueryType = TypeVar("QueryType", bound=Query)
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ def write_summaries(
 
 
 @torch.no_grad()
-def in_batches(
+def in_batches[QueryType: Query](
     model: Policy,
     queries: Sequence[QueryType],
     rows_each: int,
@@ -84,7 +81,7 @@ def in_batches(
     return [outputs[name] for name in keys]
 
 
-def _in_halves_if_need_be(
+def _in_halves_if_need_be[QueryType: Query](
     search: Callable[[list[QueryType]], list[Output]], batch: list[QueryType]
 ) -> list[Output]:
     try:

@@ -1,5 +1,7 @@
 """Mean scores of anyone's summaries."""
 
+__lazy_modules__ = ["tether.runtime", "tether.summarization.metrics.bertscore"]
+
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -7,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from tether.errors import TetherError, check_is_list
+from tether.runtime import prepare_device
 from tether.summarization.metrics import rouge
+from tether.summarization.metrics.bertscore import BertScore
 from tether.summarization.settings import ScoreSettings
 
 METRICS = ("rouge", "bertscore")
@@ -49,9 +53,6 @@ def score(
     if "rouge" in names:
         values, signature["rouge"] = rouge.rouge(*texts), rouge.SIGNATURE
     if "bertscore" in names:
-        from tether.runtime import prepare_device  # ROUGE alone does without torch.
-        from tether.summarization.metrics.bertscore import BertScore
-
         bertscore = BertScore(bertscore_model, language, prepare_device())
         values["bertscore"], signature["bertscore"] = bertscore(*texts), bertscore.signature
     return Means({name: mean_percent(scores) for name, scores in values.items()}, signature)

@@ -1,5 +1,12 @@
 """Terms that another model judges. Each imports torch and loads its model only when called."""
 
+__lazy_modules__ = [
+    "tether.summarization.experts.answers",
+    "tether.summarization.experts.labels",
+    "tether.summarization.experts.names",
+    "tether.summarization.experts.stops",
+]
+
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,6 +20,10 @@ from pydantic import PositiveFloat
 
 from tether.summarization.control_settings import NER_MODEL
 from tether.summarization.endings import has_full_stop
+from tether.summarization.experts.answers import answer
+from tether.summarization.experts.labels import probabilities
+from tether.summarization.experts.names import find_names
+from tether.summarization.experts.stops import stop_probabilities
 from tether.summarization.mentions import blank_out, is_mentioned
 from tether.summarization.sentences import sentences
 from tether.summarization.terms.term import Attempt, Attempts
@@ -29,8 +40,6 @@ _NO_PART_OF_AN_ANSWER = regex.compile(r"[\p{Punctuation}\p{Symbol}]|\b(?:a|an|th
 
 def classifier(attempts: Attempts, *, model: str, label: str | int) -> list[float]:
     """Return the probability of a label, by any sequence classifier."""
-    from tether.summarization.experts.labels import probabilities
-
     return probabilities(model, label, [attempt.summary for attempt in attempts])
 
 
@@ -38,8 +47,6 @@ def entailment(
     attempts: Attempts, *, model: str = NLI_MODEL, label: str | int = "entailment"
 ) -> list[float]:
     """Return the mean probability that the document entails a sentence of the summary."""
-    from tether.summarization.experts.labels import probabilities
-
     claims = [list(filter(has_words, sentences(attempt.summary))) for attempt in attempts]
     documents = [a.document for a, own in zip(attempts, claims, strict=True) for _ in own]
     found = iter(probabilities(model, label, documents, [c for own in claims for c in own]))
@@ -50,8 +57,6 @@ def abrupt_ending(
     attempts: Attempts, *, model: str = LANGUAGE_MODEL, chance: PositiveFloat = 0.01
 ) -> list[bool]:
     """Say after which last sentences a language model gives a full stop less than this chance."""
-    from tether.summarization.experts.stops import stop_probabilities
-
     lasts = [_CLOSE.sub("", "".join(sentences(attempt.summary)[-1:])) for attempt in attempts]
     return [
         # Titles are no sentences.
@@ -67,8 +72,6 @@ def at_the_end(attempt: Attempt, **_: object) -> list[int]:
 
 def new_names(attempts: Attempts, *, model: str = NER_MODEL) -> list[bool]:
     """Say which summaries have a name that their document lacks."""
-    from tether.summarization.experts.names import find_names
-
     found = find_names(model, [attempt.summary for attempt in attempts])
     return [
         not all(is_mentioned(name, attempt.context) for name in names)
@@ -78,7 +81,6 @@ def new_names(attempts: Attempts, *, model: str = NER_MODEL) -> list[bool]:
 
 def entity_f2(attempts: Attempts, *, model: str = NER_MODEL) -> list[float]:
     """Return the F2 of the names in each summary against those requested; 1 if none are."""
-    from tether.summarization.experts.names import find_names
 
     def f2(names: Sequence[str], asked: Sequence[str]) -> float:
         hits = len(set(map(str.casefold, names)) & set(map(str.casefold, asked)))
@@ -92,8 +94,6 @@ def cloze(
     attempts: Attempts, *, measure: Literal["f1", "confidence"], model: str = QA_MODEL
 ) -> list[float]:
     """Ask each summary for the requested phrases, blanked out of its reference's sentences."""
-    from tether.summarization.experts.answers import answer
-
     quizzes = [cloze_questions(a.reference, tuple(a.mentions)) for a in attempts]
     asked = [
         (question, attempt.summary, right)

@@ -1,21 +1,22 @@
 """Terms of likeness to the references."""
 
+__lazy_modules__ = ["tether.runtime", "tether.summarization.metrics.bertscore"]
+
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
+from tether.runtime import prepare_device
 from tether.summarization.metrics import rouge as metric
+from tether.summarization.metrics.bertscore import BertScore
 from tether.summarization.sentences import sentences
 from tether.summarization.settings import ScoreSettings
 from tether.summarization.terms.term import Attempt, Attempts
 from tether.summarization.words import words
-
-if TYPE_CHECKING:
-    from tether.summarization.metrics.bertscore import BertScore
 
 Variant = Literal["rouge1", "rouge2", "rougeL", "rougeLsum"]
 
@@ -75,8 +76,6 @@ def _words(text: str) -> list[str]:
 
 
 @cache
-def _bertscore(model: str, language: str) -> "BertScore":
-    from tether.runtime import prepare_device  # These import torch.
-    from tether.summarization.metrics.bertscore import BertScore
+def _bertscore(model: str, language: str) -> BertScore:
 
     return BertScore(model, language, prepare_device())

@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -19,7 +19,6 @@ from tether.summarization.training.task import Lessons, SummarizationTask
 SMALLER_MODEL = "Name a smaller model.name, or set model.lora."
 
 logger = logging.getLogger(__name__)
-Kind = TypeVar("Kind", bound=TrainingSettings)
 
 
 def train_policy(
@@ -43,7 +42,9 @@ def train_policy(
         return Trainer(task, settings, lessons.seed, checkpoints).run(log_folder)
 
 
-def _suited(settings: Kind, policy: Policy, lora: LoraSettings | None) -> Kind:
+def _suited[Kind: TrainingSettings](
+    settings: Kind, policy: Policy, lora: LoraSettings | None
+) -> Kind:
     """Fit the defaults that the user has left alone to the model."""
     defaults = {
         "learning_rate": settings.learning_rate * (1 if lora else policy.rate_share),

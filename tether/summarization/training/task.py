@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -12,7 +12,7 @@ from tether.errors import TetherError
 from tether.rl import team
 from tether.rl.batches import batch_indices
 from tether.rl.collapse import Symptom
-from tether.rl.task import Batch, Task, trainable
+from tether.rl.task import Task, trainable
 from tether.rl.validation import Validation
 from tether.summarization.controls import Controls
 from tether.summarization.examples import Example
@@ -24,8 +24,6 @@ from tether.summarization.terms.lookup import Terms
 from tether.summarization.terms.term import Attempt
 from tether.summarization.training.judge import Judge, attempts_of
 from tether.summarization.windows import Windows
-
-SettingsType = TypeVar("SettingsType", bound=TrainingSettings)
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Lessons:
     seed: int
 
 
-class SummarizationTask(Task[Batch], Generic[Batch, SettingsType]):
+class SummarizationTask[Batch, SettingsType: TrainingSettings](Task[Batch]):
     """Trains whatever is not frozen of a policy that has controls."""
 
     def __init__(self, policy: Policy, lessons: Lessons, settings: SettingsType) -> None:
