@@ -1,6 +1,5 @@
 """Settings of a whole process, for those that are Tether's own: never for a user's program."""
 
-import atexit
 import ctypes
 import gc
 import platform
@@ -14,7 +13,6 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 def relax_garbage_collection() -> None:
     """Keep Python from searching, again and again, the million objects that PyTorch imports."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
 
 
 def end_quietly_on_ctrl_c() -> None:

@@ -124,7 +124,7 @@ def test_int8_reaches_the_products_and_still_keeps_to_the_range(summarize, model
 @pytest.fixture
 def interrupted(summarize, monkeypatch):
     """Return a command that was stopped while it wrote the second chunk of its output."""
-    monkeypatch.setattr("tether.summarization.summarizer.DOCUMENTS_PER_CHUNK", 2)
+    monkeypatch.setattr("tether.cli.summarize.DOCUMENTS_PER_CHUNK", 2)
     Path("in.txt").write_text("\n".join(["cats", *(r.document for r in toys.records(6))]))
     calls, append = itertools.count(), Bookmark._append
 

@@ -67,6 +67,7 @@ def test_snakemake_gives_the_same_results_with_one_model_job_at_a_time(by_dvc, t
         ).read_bytes()
     jobs = re.findall(r"rule ((?:train|decode|score)\w*):\n(?:    .*\n)*?    threads: 8", log)
     assert len(jobs) == 9
+    assert "leaked" not in log  # As Triton reports of all that is not collected at exit.
     assert project.snakemake() == []
 
     project.set(decode={"beam_size": 3})

@@ -72,7 +72,7 @@ def saved_model(folder, kind, **advice):
 
 def prompted(count):
     """Examples whose source ends on a full stop, as a decoder-only model's must not end at all."""
-    return [replace(e, source=np.append(e.source[:-1], 4)) for e in toys.examples(count)]
+    return [replace(e, source=np.append(e.source[:-1], np.int64(4))) for e in toys.examples(count)]
 
 
 def stock_output(model, example, summary, **options):

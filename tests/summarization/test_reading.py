@@ -59,7 +59,7 @@ FILES = {
     "windows.csv": table(";").encode("cp1252"),
     "title.csv": 'Summary\n"Tickets", 2026;\n,,\n\n' + table() + "\n,,\n \n",
     "names.csv": table(header=(" ID", "Article ", "HIGHLIGHTS")),
-    "padded.csv": table(lineterminator=",,\n"),
+    "padded.csv": table(lineterminator="\r").replace("\r", ",,\n"),
     "joined.csv": table(rows=ROWS[:1]) + "\ufeff" + table(rows=ROWS[1:]),
     "zipped.csv.gz": gzip.compress(table().encode("cp1252")),
     "lines.jsonl": "\r\n" + LINES + "  \n",

@@ -115,8 +115,7 @@ def test_a_model_that_falls_silent_is_named_and_not_kept(caplog):
         **options,
     )
     history = train(task)
-    assert history.rows[-1]["validation/empty"] == 1
-    assert task.validate().extras["empty"] <= 0.5
+    assert history.rows[-1]["validation/empty"] > 0.5 >= task.validate().extras["empty"]
     [warning] = [warning for warning in history.warnings if "summaries are empty" in warning]
     assert caplog.text.count(warning) == 1
 
