@@ -9,7 +9,7 @@ run: $(INSTALLED)
 	$(IN_VENV) dvc repro
 
 test: $(INSTALLED)
-	$(IN_VENV) pytest --numprocesses 2 --dist loadfile
+	$(IN_VENV) pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # As root, with Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: $(INSTALLED)

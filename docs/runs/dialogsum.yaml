@@ -1,7 +1,7 @@
 # Do constraints pay? Five ways to train for ten bins of length on DialogSum, in equal time.
 seed: 0
 data: {path: data/dialogsum, max_validation: 200, max_test: 300}
-model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 128, precision: bf16}
+model: {name: google-t5/t5-small, max_document_tokens: 400, max_summary_tokens: 128}
 control: {length_bin: {bins: 10}}
 ml: {steps: 160, validate_every: 160}
 rl:
