@@ -1,5 +1,7 @@
 """Fetch or make the model to start from, so that every later stage works on one copy, offline."""
 
+__lazy_modules__ = ["tether.summarization.model.storage"]
+
 from stages import paths
 from stages.paths import Places
 from stages.runner import run

@@ -1,5 +1,12 @@
 """Answer the test requests with one system, by each of the decoders named."""
 
+__lazy_modules__ = [
+    "stages.loading",
+    "tether.summarization.examples",
+    "tether.summarization.generation.strict",
+    "tether.summarization.generation.writing",
+]
+
 from dataclasses import replace
 
 from pydantic import BaseModel

@@ -127,7 +127,6 @@ def _run_shard(graph: Graph, job: Job, work: Callable[..., None], shard: str, sh
 
 
 def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
-
     with TemporaryDirectory(prefix=PARTIAL, dir=resume.folder, ignore_cleanup_errors=True) as name:
         meeting = Path(name)
         # params.yaml itself may be edited before they have read it.
@@ -136,7 +135,6 @@ def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
 
 
 def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
-
     with joined(meeting):
         job = _this_job(whole_graph(json.loads((meeting / "params.json").read_bytes())))
         _bound(stage, job, checked_params(job.stated))(resume=Resume(meeting.parent))

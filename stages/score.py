@@ -1,5 +1,7 @@
 """Score every system's summaries."""
 
+__lazy_modules__ = ["stages.scoring", "tether.summarization.scoring", "tether.summarization.sheets"]
+
 from stages import paths
 from stages.paths import Places
 from stages.resume import Resume

@@ -1,5 +1,7 @@
 """Warm-start the model on the references."""
 
+__lazy_modules__ = ["stages.training", "tether.summarization.training.supervised"]
+
 from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run

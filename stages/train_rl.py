@@ -1,5 +1,7 @@
 """Maximise the reward within the limits."""
 
+__lazy_modules__ = ["stages.training", "tether.summarization.training.constrained"]
+
 from stages.paths import Places
 from stages.resume import Resume
 from stages.runner import run

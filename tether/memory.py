@@ -1,5 +1,7 @@
 """Running out of memory, with a word on what to lower."""
 
+__lazy_modules__ = ["torch"]
+
 import logging
 import os
 from collections.abc import Iterator

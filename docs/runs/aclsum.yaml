@@ -1,7 +1,7 @@
 # Do constraints pay? The default run against ML alone and the paper's recipe, in equal time.
 seed: 0
 data: {path: work/fetched, max_validation: 210, max_test: 280}
-model: {name: google-t5/t5-small, precision: bf16}
+model: {name: google-t5/t5-small}
 control: {length_bin: {bins: 10}}
 ml: {steps: 160, validate_every: 160}
 rl:

@@ -61,20 +61,8 @@ def test_imports_point_one_way():
         assert not [name for name in imported_names(file) if name.startswith(tuple(banned))], file
 
 
-def test_the_light_stages_start_without_torch():
-    light = (
-        "check",
-        "fetch",
-        "ingest",
-        "tokenize",
-        "corruption",
-        "bins",
-        "variant",
-        "tables",
-        "export",
-        "report",
-    )
-    stages = ", ".join(f"stages.{name}" for name in light)
+def test_no_stage_imports_torch_before_it_needs_a_model(graph):
+    stages = ", ".join({job.command.split()[2] for job in graph.jobs})
     code = f"import sys, {stages}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
 

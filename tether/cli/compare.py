@@ -67,7 +67,6 @@ def compare(
 
 
 def _settings(comparison: Comparison) -> Iterator[str]:
-
     rows = [
         [key, *("-" if v is None else json.dumps(v, ensure_ascii=False) for v in values)]
         for key, values in comparison.settings.items()
@@ -77,7 +76,6 @@ def _settings(comparison: Comparison) -> Iterator[str]:
 
 
 def _scores(comparison: Comparison) -> Iterator[str]:
-
     standings = comparison.standings
     for run in comparison.changed:
         rows = [
@@ -126,7 +124,6 @@ def _summaries(comparison: Comparison, count: int) -> Iterator[str]:
 
 
 def _change(change: Change) -> str:
-
     known = change.answers[0] or change.answers[1]
     lines = [change.scores[0].id + (f" ({describe_request(known.request)})" if known else "")]
     for side, scores, answer in zip(
@@ -144,7 +141,6 @@ def _change(change: Change) -> str:
 
 
 def _figures(comparison: Comparison) -> dict[str, Any]:
-
     standings, scores = comparison.standings, dict[str, Any]()
     scales = {measure.name: measure.scale for measure in standings.measures}
     for (label, name), test in standings.tests.items():

@@ -70,7 +70,6 @@ def data(
 
 
 def _show_losses(records: Sequence[Record], model: str, window: int) -> None:
-
     # Which sentences are selected hardly changes how many tokens are.
     settings = WindowSettings(max_document_tokens=window, long_documents="head")
     try:

@@ -127,7 +127,6 @@ def _mention_labels(records: Sequence[Record], settings: ControlSettings) -> lis
 
 
 def _entity_labels(records: Sequence[Record], settings: EntitySettings) -> list[Label]:
-
     references = [record.summaries[0] for record in records]
     labels = []
     for record, names in zip(records, find_names(settings.model, references), strict=True):

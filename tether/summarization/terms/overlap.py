@@ -77,5 +77,4 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _bertscore(model: str, language: str) -> BertScore:
-
     return BertScore(model, language, prepare_device())
