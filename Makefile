@@ -2,14 +2,20 @@ PYTHON ?= python3
 # DVC runs the stages with whichever `python` it finds first.
 IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 INSTALLED := .venv/installed
+# In the order of the files, as the slowest come early.
+PYTEST := pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test test-slurm lint bench install
+.PHONY: run test test-long test-slurm lint bench install
 
 run: $(INSTALLED)
 	$(IN_VENV) dvc repro
 
 test: $(INSTALLED)
-	$(IN_VENV) pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(IN_VENV) $(PYTEST)
+
+# Whole pipelines under each runner, sweeps, and training on several processes.
+test-long: $(INSTALLED)
+	$(IN_VENV) $(PYTEST) -m long tests/pipeline
 
 # As root, with Debian's slurmctld, slurmd, slurm-client and munge.
 test-slurm: $(INSTALLED)

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 # Tests run side by side, and threads that outnumber the cores wait on each other for minutes.
 # Snakemake overrides the first limit, but `prepare_device` then applies the second.
 os.environ.update(OMP_NUM_THREADS="1", LOKY_MAX_CPU_COUNT="1")
+# A shell's background job ignores Ctrl-C, and so would the stages that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

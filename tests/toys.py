@@ -6,7 +6,13 @@ from copy import deepcopy
 from functools import cache
 
 import torch
-from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+from transformers import (
+    DistilBertConfig,
+    DistilBertModel,
+    T5Config,
+    T5ForConditionalGeneration,
+    T5Tokenizer,
+)
 
 from tether.summarization.bins import LengthBins
 from tether.summarization.control_settings import ControlSettings
@@ -34,10 +40,10 @@ def controls(signal="countdown"):
     return Controls(length_bin=LengthBins(edges=[3, 6], mean_lengths=[2, 5, 8], signal=signal))
 
 
-def tokenizer():
+def tokenizer(**special):
     pieces = ["<pad>", "</s>", "<unk>", "▁", ".", ":", *string.ascii_lowercase]
     pieces += [f"▁{word}" for word in WORDS]
-    return T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0)
+    return T5Tokenizer(vocab=[(piece, -1.0) for piece in pieces], extra_ids=0, **special)
 
 
 def stock_model(seed=0, **overrides):
@@ -52,6 +58,14 @@ def stock_model(seed=0, **overrides):
         for name, parameter in model.decoder.block.named_parameters():
             parameter *= 8 if "relative" in name else 1 if "norm" in name else 2
     return model.eval()
+
+
+def save_bertscore_model(folder):
+    """The folder must bear the name of a real model, whose layer and baseline it borrows."""
+    torch.manual_seed(0)
+    sizes = {"dim": 16, "hidden_dim": 16, "n_heads": 2, "n_layers": 5}
+    DistilBertModel(DistilBertConfig(vocab_size=len(tokenizer()), **sizes)).save_pretrained(folder)
+    tokenizer(cls_token="<pad>", sep_token="</s>").save_pretrained(folder)
 
 
 def policy(model=None, signal="countdown", trained_signal=False):

@@ -21,7 +21,7 @@ sweep:
   baseline: ml-alone
   variants:
     # As many steps as take the time of the warm start and RL together.
-    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 640, validate_every: 160}}
+    ml-alone: {system: ml, decoders: [greedy], ml: {steps: 960, validate_every: 160}}
     paper:
       decoders: [greedy]
       control: {length_bin: {signal: bin_token}, echo: false}

@@ -28,6 +28,7 @@ rl:
   constraints: {length_bin_distance: 0.05, trigram_repeat_share: 0.01}
   multipliers: {rule: pid}
 decode: {beam_size: 2}
+score: {bertscore_model: data/distilbert-base-uncased}
 compute: {checkpoint_seconds: 0}
 """
 PRELOADED = [
@@ -64,6 +65,7 @@ class SmallProject(Project):
         (self / "params.yaml").write_text(PARAMS)
         toys.stock_model(**model).save_pretrained(self / "data/model")
         toys.tokenizer().save_pretrained(self / "data/model")
+        toys.save_bertscore_model(self / "data/distilbert-base-uncased")
         with (self / "data/toy.csv").open("w") as file:
             rows = [(record.document, record.summaries[0]) for record in toys.records(600)]
             csv.writer(file).writerows([("text", "summary"), *rows])

@@ -45,10 +45,12 @@ class Project:
             for role in ("AUTHOR", "COMMITTER")
             for field, value in (("NAME", "Test"), ("EMAIL", "test@example.com"))
         }
+        # Or each of several hundred processes would compile Tether anew.
+        bytecode = {"PYTHONDONTWRITEBYTECODE": ""}
         return subprocess.Popen(
             command,
             cwd=self.folder,
-            env=os.environ | identity | {"PATH": path} | variables,
+            env=os.environ | identity | bytecode | {"PATH": path} | variables,
             stdout=output,
             stderr=subprocess.STDOUT,
             text=True,

@@ -22,14 +22,15 @@ KILLS = 15  # Of each training stage.
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
-    return SmallProject(tmp_path_factory.mktemp("prepared") / "project").prepare()
+    project = SmallProject(tmp_path_factory.mktemp("prepared") / "project")
+    project.set(ml={"batch_size": 2}, rl={"batch_size": 2})  # Nothing needs to be learned.
+    return project.prepare()
 
 
 @pytest.fixture(scope="module")
 def unbroken(prepared, tmp_path_factory):
     project = prepared.copy_to(tmp_path_factory.mktemp("unbroken"))
-    for name in ("ml", "rl"):
-        project.stage(f"train_{name}")
+    project.stage("train_ml")
     return project
 
 
@@ -54,7 +55,7 @@ def stop_at(project, step, name="ml", number=signal.SIGKILL, delay=0.0):
 
 
 def test_thirty_kills_at_random_moments_change_no_bit(project, tmp_path):
-    project.set(ml={"steps": 300}, rl={"steps": 150})
+    project.set(ml={"steps": 200}, rl={"steps": 80})
     unbroken, rng = project.copy_to(tmp_path / "unbroken"), random.Random(0)
     unbroken.set(compute={"checkpoint_seconds": None})
     for name in ("ml", "rl"):

@@ -13,11 +13,14 @@ from ruamel.yaml import YAML
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from stages.params import PARAMS, checked_variants, read_yaml
+from stages.paths import RUNS, SUMMARIES, run_file
 from stages.sections import all_sections
 from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT
 from tests.pipeline.project import load_params
 from tether.cli.main import main
+from tether.jsonl import read_rows
+from tether.summarization.answers import Answer
 from tether.summarization.settings import Params
 
 PEOPLE = ["Maria Lopez", "John Carter", "Anna Weber", "David Chen", "Sara Khan", "Tom Baker"]
@@ -118,6 +121,11 @@ def test_a_whole_spec_with_the_users_own_code_on_a_model_from_scratch(pipeline, 
     report = Path("results/report.html").read_text(encoding="utf-8")
     assert "5-7 words, mentioning the column places, no new numbers is met: 3 of 3" in report
     assert "no test value of kl_to_start" in report
+    for run in RUNS:
+        answers = read_rows(run_file(SUMMARIES, *run), Answer)
+        assert [answer.request["words"] for answer in answers] == [[5, 7]] * 3
+    assert "cost/bad_ending" in Path("results/curves/rl-training.csv").read_text()
+    assert "trained for **5-7 words" in Path("results/models/rl/README.md").read_text()
 
     Path("new.csv").write_text(
         "text,PLACES\nJohn Carter opened 9 shops in Lisbon. It rained.,Lisbon"

@@ -11,6 +11,7 @@ from stages.params import read_yaml
 from stages.sweep import whole_graph
 from tests.pipeline.forked import SmallProject
 
+pytestmark = pytest.mark.long
 SWEEP = {
     "seeds": [0, 1],
     "baseline": "ml-alone",
@@ -102,7 +103,7 @@ def test_under_dvc_a_new_variant_reruns_nothing_else(project):
 
 
 def test_a_queued_experiment_changes_one_variant_and_can_be_compared(project):
-    project.run("dvc", "add", "data/toy.csv", "data/model")
+    project.run("dvc", "add", "data/toy.csv", "data/model", "data/distilbert-base-uncased")
     project.commit()
     change = "sweep.variants.ml-alone.system=base"
     project.run("dvc", "exp", "run", "--queue", "--name", "untrained", "-S", change)

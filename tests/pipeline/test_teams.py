@@ -15,12 +15,14 @@ from tests.pipeline.forked import SmallProject
 from tests.waiting import wait_until
 from tether.rl.checkpoints import read_state
 
+pytestmark = pytest.mark.long
 LAUNCHER = """
 import subprocess, sys
 sys.exit(max(node.wait() for node in [subprocess.Popen(sys.argv[1:], cwd="/") for _ in "12"]))
 """
 TWO_NODES = {"nodes": 2, "launcher": shlex.join([sys.executable, "-c", LAUNCHER])}
 TWO_DEVICES = {"devices": 2}
+LONG = {"steps": 30, "passes": 1, "accumulate": 1}
 
 
 @pytest.fixture(scope="module")
@@ -69,14 +71,20 @@ def test_so_do_two_nodes(alone, tmp_path):
     assert_same_training(project, alone, "ml")
 
 
+@pytest.fixture(scope="module")
+def unbroken(alone, tmp_path_factory):
+    project = alone.copy_to(tmp_path_factory.mktemp("unbroken"))
+    project.set(compute=TWO_DEVICES, rl=LONG)
+    project.stage("train_rl")
+    return project
+
+
 @pytest.mark.parametrize("team", [TWO_DEVICES, TWO_NODES])
-def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, tmp_path, team):
+def test_a_team_saves_when_told_to_stop_and_dies_with_its_stage(alone, unbroken, tmp_path, team):
     project = alone.copy_to(tmp_path)
-    project.set(compute=team, rl={"steps": 60, "passes": 1, "accumulate": 1})
+    project.set(compute=team, rl=LONG)
     shutil.rmtree(project / "work/resume")
-    unbroken = project.copy_to(tmp_path / "unbroken")
-    unbroken.stage("train_rl")
-    for step, number in ((2, signal.SIGTERM), (20, signal.SIGKILL)):
+    for step, number in ((2, signal.SIGTERM), (12, signal.SIGKILL)):
         process = project.start("train_rl")
         wait_until(lambda step=step: project.saved_step("rl") >= step)
         workers = psutil.Process(process.pid).children(recursive=True)
