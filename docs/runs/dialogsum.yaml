@@ -22,6 +22,7 @@ sweep:
   variants:
     # As many steps as take the time of the warm start and RL together.
     ml-alone: {system: ml, decoders: [greedy], ml: {steps: 440, validate_every: 110}}
+    more-ml: {decoders: [greedy], ml: {steps: 320, validate_every: 320}, rl: {steps: 20, validate_every: 10}}
     warm-start: {system: ml, decoders: [greedy]}
     reward-only:
       seeds: [0]
