@@ -7,6 +7,7 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,7 +44,9 @@ def pipeline() -> Waits:
     """Start each stage, and each runner with nothing to do."""
     stages = (stage.get("do", stage) for stage in read_yaml(PIPELINE)["stages"].values())
     for module in dict.fromkeys(stage["cmd"].split()[2] for stage in stages):
-        yield f"import {module}", python("-c", f"import {module}")
+        # A stage with work to do also loads what it has put off.
+        put_off = getattr(import_module(module), "__lazy_modules__", [])
+        yield f"import {module}", python("-c", f"import {', '.join([module, *put_off])}")
     yield "dvc repro", python("-m", "dvc", "repro")
     yield "snakemake", python("-m", "snakemake", "--cores", 1, "--dry-run", "eval_all")
 

@@ -125,7 +125,8 @@ def test_a_whole_spec_with_the_users_own_code_on_a_model_from_scratch(pipeline, 
         answers = read_rows(run_file(SUMMARIES, *run), Answer)
         assert [answer.request["words"] for answer in answers] == [[5, 7]] * 3
     assert "cost/bad_ending" in Path("results/curves/rl-training.csv").read_text()
-    assert "trained for **5-7 words" in Path("results/models/rl/README.md").read_text()
+    card = Path("results/models/rl/README.md").read_text()
+    assert "trained for **5-7 words**" in card
 
     Path("new.csv").write_text(
         "text,PLACES\nJohn Carter opened 9 shops in Lisbon. It rained.,Lisbon"
