@@ -33,6 +33,7 @@ bench: $(INSTALLED)
 		$(IN_VENV) python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
 	done
 	$(IN_VENV) python -m benchmarks.corpus
+	$(IN_VENV) python -m benchmarks.programs
 
 install: $(INSTALLED)
 

@@ -1,4 +1,4 @@
-"""Runs the jobs that dvc.yaml states, one rule each. stages/markers.py explains the markers."""
+"""Runs the jobs that each dvc.yaml states, one rule each. stages/markers.py explains the markers."""
 
 import sys
 
@@ -14,5 +14,13 @@ include: "workflow/jobs.smk"
 rule eval_all:
     default_target: True
     input:
-        # All of them, as Snakemake does not rebuild what is missing in the middle.
-        markers_of(jobs.values()),
+        partial(all_markers, SUMMARIZATION),
+
+
+for task in FURTHER_TASKS:
+
+    rule:
+        name:
+            f"{task}_all"
+        input:
+            partial(all_markers, task),

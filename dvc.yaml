@@ -441,6 +441,7 @@ stages:
       - tether/rl/multipliers.py
       - tether/rl/objectives.py
       - tether/rl/progress.py
+      - tether/rl/queue.py
       - tether/rl/settings.py
       - tether/rl/task.py
       - tether/rl/team.py
@@ -485,6 +486,7 @@ stages:
       - tether/summarization/training/constrained.py
       - tether/summarization/training/credit.py
       - tether/summarization/training/estimators.py
+      - tether/summarization/training/favourites.py
       - tether/summarization/training/judge.py
       - tether/summarization/training/recipe.py
       - tether/summarization/training/task.py
@@ -712,6 +714,7 @@ stages:
         - tether/rl/multipliers.py
         - tether/rl/objectives.py
         - tether/rl/progress.py
+        - tether/rl/queue.py
         - tether/rl/settings.py
         - tether/rl/task.py
         - tether/rl/team.py

@@ -16,11 +16,16 @@ HEADERS = ("case", "peer", "peer s", "ours s", "ratio", "range", "peer GB", "our
 Outcome = tuple[Mapping[str, Result], Mapping[str, str]]
 
 
-def options(description: str | None, cases: Collection[str], model: str = "") -> ArgumentParser:
+def options(
+    description: str | None, cases: Collection[str], model: str = "", reads_corpus: bool = True
+) -> ArgumentParser:
     """Return a parser with the common options. `model` is the default one, if any is used."""
     parser = ArgumentParser(description=description)
     parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
-    parser.add_argument("--data", help="pairs in any form that `tether data` reads; else ACLSum")
+    if reads_corpus:
+        parser.add_argument(
+            "--data", help="pairs in any form that `tether data` reads; else ACLSum"
+        )
     parser.add_argument("--rounds", type=positive, default=3)
     if model:
         parser.add_argument("--model", default=model)

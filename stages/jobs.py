@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stages.paths import Places
+from tether.rl.settings import ComputeSettings
 from tether.sweeps import DEFAULT
 
 PIPELINE = Path("dvc.yaml")
@@ -36,6 +37,11 @@ class Job:
     needed_by: str = ""
     # Of a job that scores a variant: where the files of each seed are.
     runs: Mapping[int, Places] = field(default_factory=dict)
+
+    @property
+    def compute(self) -> ComputeSettings:
+        """How it is spread over devices and shards."""
+        return ComputeSettings(**self.stated.get("compute", {}))
 
 
 def jobs_of(

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from tether.errors import TetherError, explain
@@ -23,10 +23,15 @@ def read_yaml(path: Path) -> Any:
 
 
 def checked_params(stated: Any, path: Path = PARAMS) -> Params:
+    """Return the settings of summarization."""
+    return checked_settings(Params, stated, path)
+
+
+def checked_settings[Schema: BaseModel](schema: type[Schema], stated: Any, path: Path) -> Schema:
     """Return the settings that were read from `path`, or say which of them are wrong."""
     _check_version()
     try:
-        return Params.model_validate(stated)
+        return schema.model_validate(stated)
     except ValidationError as error:
         raise TetherError(f"{path}: {explain(error)}") from error
 

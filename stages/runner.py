@@ -1,6 +1,6 @@
 """What happens around every stage, under either runner or by hand."""
 
-__lazy_modules__ = ["tether.rl.launch"]
+__lazy_modules__ = ["stages.sweep", "tether.rl.launch"]
 
 import json
 import logging
@@ -19,7 +19,8 @@ from stages.graph import Graph
 from stages.jobs import COPY, Job
 from stages.locks import holding
 from stages.markers import Markers
-from stages.params import PARAMS, checked_params, read_yaml
+from stages.params import PARAMS
+from stages.pipelines import Pipeline
 from stages.resume import Resume, folder_for
 from stages.schedule import run_jobs_before
 from stages.sweep import whole_graph
@@ -35,22 +36,30 @@ SHARD, TEAM = "--shard=", "--team="
 CODE = ("tether", str(VERSION_FILE))
 
 
-def run(stage: Callable[..., None]) -> None:
+def run(stage: Callable[..., None], pipeline: Pipeline | None = None) -> None:
     """Call `stage(params, *arguments)` as the job of dvc.yaml that this command line names.
 
     A stage also gets those of these that it names: `at`, which says where its run's files are;
     `stated`, the settings as written; and `runs`, the `at` of each seed of its variant. A job that
-    `resumes` gets a `resume`.
+    `resumes` gets a `resume`. The pipeline is that of summarization, unless another is given.
     """
-    logging.basicConfig(format="%(message)s")
-    logger.setLevel(logging.INFO)
-    try:
+    pipeline = pipeline or Pipeline(PARAMS, Params, whole_graph)
+    with plain_errors():
         if "TORCHELASTIC_RUN_ID" in os.environ and not sys.argv[-1].startswith(TEAM):
             raise TetherError("A stage starts torchrun itself. Set compute.devices in params.yaml.")
         if meeting := _take_option(TEAM):
-            _run_in_team(stage, Path(meeting))
+            _run_in_team(stage, pipeline, Path(meeting))
         else:
-            _run(stage)
+            _run(stage, pipeline)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Show the log, and end on a user's mistake with a message instead of a traceback."""
+    logging.basicConfig(format="%(message)s")
+    logger.setLevel(logging.INFO)
+    try:
+        yield
     except (TetherError, OSError) as error:
         sys.exit(f"Error: {error}")
 
@@ -59,11 +68,11 @@ def _take_option(option: str) -> str | None:
     return sys.argv.pop().removeprefix(option) if sys.argv[-1].startswith(option) else None
 
 
-def _run(stage: Callable[..., None]) -> None:
-    shard, stated = _take_option(SHARD), read_yaml(PARAMS)
-    graph = whole_graph(stated)
+def _run(stage: Callable[..., None], pipeline: Pipeline) -> None:
+    shard, stated = _take_option(SHARD), pipeline.stated()
+    graph = pipeline.graph(stated)
     job = _this_job(graph)
-    params = checked_params(job.stated)
+    params = pipeline.params(job.stated)
     if job.runs:
         run_jobs_before(graph, job)
     if shard is not None:
@@ -75,7 +84,8 @@ def _run(stage: Callable[..., None]) -> None:
 
 
 def _this_job(graph: Graph) -> Job:
-    module = f"stages.{Path(sys.argv[0]).stem}"
+    file = Path(sys.argv[0]).absolute()
+    module = ".".join(dict.fromkeys(["stages", file.parent.name, file.stem]))
     jobs = {job.command: job for job in graph.jobs if module in job.command.split()}
     command = " ".join(["python", "-m", module, *sys.argv[1:]])
     if command not in jobs:
@@ -134,10 +144,10 @@ def _lead_team(job: Job, stated: Any, params: Params, resume: Resume) -> None:
         run_team([*job.command.split()[1:], f"{TEAM}{meeting}"], params.compute, meeting)
 
 
-def _run_in_team(stage: Callable[..., None], meeting: Path) -> None:
+def _run_in_team(stage: Callable[..., None], pipeline: Pipeline, meeting: Path) -> None:
     with joined(meeting):
-        job = _this_job(whole_graph(json.loads((meeting / "params.json").read_bytes())))
-        _bound(stage, job, checked_params(job.stated))(resume=Resume(meeting.parent))
+        job = _this_job(pipeline.graph(json.loads((meeting / "params.json").read_bytes())))
+        _bound(stage, job, pipeline.params(job.stated))(resume=Resume(meeting.parent))
 
 
 @contextmanager

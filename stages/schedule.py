@@ -13,7 +13,6 @@ import joblib
 from stages.graph import Graph
 from stages.jobs import Job
 from stages.markers import Markers
-from stages.params import checked_params
 from tether.errors import TetherError
 
 logger = logging.getLogger("tether")
@@ -22,7 +21,7 @@ logger = logging.getLogger("tether")
 def share_of_cores(jobs: Sequence[Job], cores: int | None = None) -> tuple[int, int]:
     """Return how many of these jobs to run at a time on this machine, and the threads of each."""
     runs = sum(len(job.runs) for job in jobs)
-    allowed = (checked_params(job.stated).compute.side_by_side for job in jobs)
+    allowed = (job.compute.side_by_side for job in jobs)
     cores = min(filter(None, [cores, joblib.cpu_count(only_physical_cores=True)]))
     at_once = min(cores, runs or 1, *allowed)
     return at_once, cores // at_once

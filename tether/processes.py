@@ -5,9 +5,10 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import chain, islice
 from threading import Thread
 from typing import Any
@@ -30,26 +31,36 @@ def on_all_cores[Item, Result](
     """Yield `map(work, items)`, with only a few items under way at a time."""
     rest = iter(items)
     first = list(islice(rest, FEWEST_CHUNKS))
-    # Snakemake states a job's cores so, and Slurm by the affinity that joblib reads.
-    workers = min(joblib.cpu_count(), int(os.environ.get("OMP_NUM_THREADS") or 2**16))
-    if len(first) < FEWEST_CHUNKS or workers < 2:
+    if len(first) < FEWEST_CHUNKS or (workers := _cores()) < 2:
         yield from map(work, chain(first, rest))
         return
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _start_worker, (work, os.getpid()))
     under_way: deque[Future[Result]] = deque()
-    try:
+    with _pool(work, workers) as pool:
         for item in chain(first, rest):
             under_way.append(pool.submit(_call, item))
             if len(under_way) > 2 * workers:
                 yield under_way.popleft().result()
         yield from (future.result() for future in under_way)
-    except BrokenProcessPool as error:
-        raise TetherError(
-            f"One of {workers} workers was killed. If memory ran out, lower OMP_NUM_THREADS."
-        ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+
+def as_they_finish[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], cores_each: int = 1
+) -> Iterator[Result]:
+    """Yield the results of long jobs, in any order. If one fails, the others get a SIGTERM."""
+    if (workers := min(len(items), _cores() // cores_each)) < 2:
+        yield from map(work, items)
+        return
+    rest = iter(items)
+    with _pool(work, workers) as pool:
+        running = {pool.submit(_call, item) for item in islice(rest, workers)}
+        try:
+            while running:
+                finished, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in finished)
+                running |= {pool.submit(_call, item) for item in islice(rest, len(finished))}
+        finally:
+            if running:
+                pool.terminate_workers()
 
 
 def end_with_parent(parent: int) -> None:
@@ -61,6 +72,25 @@ def end_with_parent(parent: int) -> None:
         os._exit(1)
 
     Thread(target=watch, daemon=True).start()
+
+
+def _cores() -> int:
+    # Snakemake states a job's cores so, and Slurm by the affinity that joblib reads.
+    return min(joblib.cpu_count(), int(os.environ.get("OMP_NUM_THREADS") or 2**16))
+
+
+@contextmanager
+def _pool(work: Callable[[Any], Any], workers: int) -> Iterator[ProcessPoolExecutor]:
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, _start_worker, (work, os.getpid()))
+    try:
+        yield pool
+    except BrokenProcessPool as error:
+        raise TetherError(
+            f"One of {workers} workers was killed. If memory ran out, lower OMP_NUM_THREADS."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _start_worker(work: Callable[[Any], Any], parent: int) -> None:

@@ -32,6 +32,11 @@ PRESETS = {
     "default": TEMPLATE / "params.yaml",
     **{file.stem: file for file in sorted((PACKAGE / "presets").glob("*.yaml"))},
 }
+# The presets of the further tasks, whose names start with the task's. Each is its params.yaml.
+FURTHER_PRESETS = {
+    **{file.parent.name: file for file in sorted(TEMPLATE.glob("pipelines/*/params.yaml"))},
+    **{f"{f.parent.name}-{f.stem}": f for f in sorted(PACKAGE.glob("presets/*/*.yaml"))},
+}
 _LIBRARY_DEPENDENCIES = re.compile(r"^( *- )tether/.*\n(?: *- tether/.*\n)*", re.MULTILINE)
 
 
@@ -47,7 +52,11 @@ def create_project(
     if data:
         path = places[data[0]] if len(data) == 1 else places[data[0]].parent
         changes = {**changes, "data": {**changes["data"], "path": path.as_posix()}}
-    files = _template_files() | {Path("params.yaml"): _params(preset, changes)}
+    files = _template_files()
+    if preset in FURTHER_PRESETS:
+        params = Path("pipelines", preset.partition("-")[0], "params.yaml")
+        files[params] = FURTHER_PRESETS[preset].read_text(encoding="utf-8")
+    files[Path("params.yaml")] = _params(preset if preset in PRESETS else "default", changes)
     inside = {source: place for source in data if (place := _place_inside(source, folder))}
     files[Path(".gitignore")] += "".join(map(_ignore_rule, inside.values()))
     copies = {source: place for source, place in places.items() if place != inside.get(source)}
@@ -74,8 +83,9 @@ def _template_files() -> dict[Path, str]:
         for file in found
         if file.is_file() and file.parent.name != "__pycache__"
     }
-    pipeline = (TEMPLATE / "dvc.yaml").read_text(encoding="utf-8")
-    files[Path("dvc.yaml")] = _LIBRARY_DEPENDENCIES.sub(rf"\1{VERSION_FILE}\n", pipeline)
+    for file in [TEMPLATE / "dvc.yaml", *sorted(TEMPLATE.glob("pipelines/*/*.yaml"))]:
+        text = file.read_text(encoding="utf-8")
+        files[file.relative_to(TEMPLATE)] = _LIBRARY_DEPENDENCIES.sub(rf"\1{VERSION_FILE}\n", text)
     return files | {VERSION_FILE: exact_version() + "\n"}
 
 

@@ -7,6 +7,7 @@ ROOT = Path(__file__).parents[2]
 # These decide whether and how a stage is started, not what it writes.
 PLUMBING = {
     "stages/params.py",
+    "stages/pipelines.py",
     "stages/runner.py",
     "stages/sections.py",
     "tether/errors.py",

@@ -13,7 +13,7 @@ from stages.params import PARAMS, checked_params, read_yaml
 from tests.pipeline.imports import ROOT
 from tests.pipeline.installs import install
 
-FOLDERS = ["stages", "tether", "workflow"]
+FOLDERS = ["pipelines", "stages", "tether", "workflow"]
 FILES = ["params.yaml", "dvc.yaml", "Snakefile", ".dvc/config", ".dvc/.gitignore", ".dvcignore"]
 
 

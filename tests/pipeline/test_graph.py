@@ -5,11 +5,15 @@ from pathlib import Path
 import pytest
 from dvc.repo import Repo
 
+from stages.graph import Graph
 from stages.params import PARAMS, read_yaml
 from stages.paths import SECTIONS, VARIANTS
+from stages.programs.pipeline import PIPELINE
 from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT, code_used_by, imported_names
 from tests.pipeline.project import Project
+
+TASKS = ("summarization", "programs")
 
 
 @pytest.fixture
@@ -22,7 +26,7 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
     monkeypatch.chdir(Project(tmp_path).folder)
     with Repo() as repo:
         theirs = {}
-        for stage in repo.index.stages:
+        for stage in (stage for stage in repo.index.stages if stage.relpath == "dvc.yaml"):
             inputs = {Path(dep.def_path) for dep in stage.deps} - {PARAMS, Path("work/checked")}
             sections = {path for path in inputs if path.parent == SECTIONS}
             keys = {key for dep in stage.params for key in dep.params or read_yaml(PARAMS)}
@@ -44,6 +48,8 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
 
 
 def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
+    programs = PIPELINE.graph(PIPELINE.stated())
+    graph = Graph([*graph.jobs, *programs.jobs])
     for job in graph.jobs:
         files = (f for path in graph.sources(job) for f in [path, *path.rglob("*")])
         listed = {f.as_posix() for f in files if f.suffix == ".py" and f.name != "__init__.py"}
@@ -56,15 +62,16 @@ def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
 def test_imports_point_one_way():
     for file in (ROOT / "tether").rglob("*.py"):
         banned = ["stages", "dvc", "snakemake"]
-        if file.parent.name in ("rl", "report", "tables") and file.parents[1].name == "tether":
-            banned.append("tether.summarization")
+        folder = file.relative_to(ROOT).parts[1]
+        if folder in ("rl", "report", "tables", *TASKS):
+            banned += [f"tether.{task}" for task in TASKS if task != folder]
         assert not [name for name in imported_names(file) if name.startswith(tuple(banned))], file
 
 
-def test_no_stage_imports_torch_before_it_needs_a_model(graph):
+def test_no_stage_imports_torch_before_it_needs_a_model_or_another_task_at_all(graph):
     stages = ", ".join({job.command.split()[2] for job in graph.jobs})
-    code = f"import sys, {stages}; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "False\n"
+    code = f"import sys, {stages}; print({{'torch', 'tether.programs'}} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 
 def test_dvc_does_not_phone_home():

@@ -1,12 +1,22 @@
 """Against scipy's own tests where examples are independent, and else against simulated truth."""
 
+from itertools import combinations, product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tether.report.statistics import Difference, Sample, corrected, difference, estimate
+from tether.report.statistics import (
+    Difference,
+    Sample,
+    corrected,
+    difference,
+    difference_in_successes,
+    estimate,
+    share_of,
+)
 
 TRIALS = 600
 
@@ -121,3 +131,17 @@ def test_spread_is_over_the_seeds_means_and_unknown_values_are_left_out():
     assert (found.mean, found.spread) == pytest.approx((4, np.std([2, 3, 7], ddof=1)))
     assert estimate(alone([np.nan])) is None
     assert np.isnan(estimate(alone([0.5])).low)
+
+
+def test_a_share_has_clopper_and_pearsons_interval():
+    none, some = share_of([False] * 5), share_of([True] * 3 + [False] * 7)
+    assert (none.low, none.high) == pytest.approx((0, 1 - 0.025**0.2))
+    assert (some.mean, some.low, some.high) == pytest.approx((0.3, 0.0667, 0.6525), abs=1e-4)
+
+
+def test_successes_are_tested_by_every_way_of_dealing_them_within_strata():
+    strata = [([1, 1, 1], [1, 0, 0]), ([1, 1, 0], [0, 0]), ([0], [0])]
+    dealt = [list(map(sum, combinations(own + other, len(own)))) for own, other in strata]
+    totals = np.array(list(map(sum, product(*dealt))))
+    found = difference_in_successes(strata)
+    assert (found.mean, found.p) == pytest.approx((4 / 9, 2 * (totals >= 5).mean()))

@@ -43,6 +43,18 @@ def train(task, log_folder=None, **overrides):
     return Trainer(task, settings, seed=0).run(log_folder)
 
 
+def test_a_task_may_end_the_run_and_keep_only_some_rows():
+    class Brief(Slope):
+        steps_per_row = 4
+
+        @property
+        def is_done(self):
+            return self.model[0].item() > 9.5
+
+    history = train(Brief(), steps=50, validate_every=50)
+    assert ([row["step"] for row in history.rows], history.kept_step) == ([0, 4, 8, 10], 10)
+
+
 def test_keeps_the_best_weights_and_stops_when_none_beat_them():
     task = Slope(rewards=[-9, -1, -5, -4, -3, 7])
     history = train(task, steps=50, patience=3)

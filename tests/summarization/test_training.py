@@ -1,5 +1,7 @@
+import json
 from copy import deepcopy
 
+import numpy as np
 import pytest
 import torch
 from torch.distributions import Categorical, kl_divergence
@@ -299,3 +301,52 @@ def test_an_empty_summary_gains_nothing_from_having_no_reading_grade():
     advantages, _ = task.advantages(toys.examples(1), list(map(toys.tokenizer().encode, texts)))
     assert advantages[0] == pytest.approx(0, abs=1e-6)
     assert advantages[1] > 0 > advantages[-1]
+
+
+def test_the_queue_loss_is_the_likelihood_of_each_requests_best_sample():
+    model = toys.stock_model(seed=2)
+    stated = {"pg_weight": 0, "queue_weight": 2, "kl_weight": 0, "temperature": 1.3}
+    task = rl_task(toys.policy(model), constraints={}, freeze_encoder=False, **stated)
+    batch = task.batch(0)
+    torch.manual_seed(5)
+    loss = task.loss(batch)
+    examples = [example for example in batch.examples for _ in range(3)]
+    outputs = read_outputs(task.policy, examples, batch.summaries)
+    rewards = task.judge(attempts_of(examples, outputs)).rewards.reshape(3, 3)
+    best = [list(batch.summaries[3 * row + n]) for row, n in enumerate(rewards.argmax(1))]
+    assert batch.queued == best
+    total = 0
+    for example, summary in zip(batch.examples, best, strict=True):
+        labels = torch.tensor([summary])
+        logits = model(torch.tensor([example.source.tolist()]), labels=labels).logits
+        total += torch.nn.functional.cross_entropy(logits[0] / 1.3, labels[0], reduction="sum")
+    expected = 2 * total.item() / sum(map(len, best))
+    assert loss.total.item() / loss.count == pytest.approx(expected, rel=1e-4)
+
+
+def test_queues_are_ranked_by_the_multipliers_of_the_moment_and_outlive_a_checkpoint():
+    def task_at(multiplier):
+        multipliers = MultiplierSettings(initial=multiplier, normalise=False)
+        limits = {"trigram_repeat_share": 0.1}
+        stated = {"queue_weight": 1, "queue_size": 1, "multipliers": multipliers}
+        return rl_task(toys.policy(), constraints=limits, **stated)
+
+    def candidate(token, reward, cost):
+        return {"tokens": [token], "reward": reward, "costs": {"trigram_repeat_share": cost}}
+
+    lax, resumed, [example] = task_at(0.0), task_at(0.0), toys.examples(1)
+    lax.favourites.offer([example], [candidate(3, 0.1, 0), candidate(4, 0.9, 0.5)])
+    lax.favourites.offer([example], [candidate(5, 0.5, 0)])
+    resumed.load_state_dict(json.loads(json.dumps(lax.state_dict())))
+    assert resumed.favourites.draw(example, np.random.default_rng(0)) == [4]
+    resumed.lagrangian.load_state_dict(task_at(5.0).state_dict())
+    resumed.favourites.offer([example], [candidate(5, 0.5, 0)])
+    assert resumed.favourites.draw(example, np.random.default_rng(0)) == [5]
+
+
+def test_the_queue_alone_raises_the_reward():
+    stated = {"pg_weight": 0, "queue_weight": 1, "kl_weight": 0, "temperature": 1.0, "samples": 8}
+    stated |= {"constraints": {}, "other_bins": 0, "learning_rate": 1e-2}
+    rows = train(rl_task(toys.policy(), examples=3, steps=30, **stated)).rows
+    rewards = [row["reward"] for row in rows[1:]]
+    assert np.mean(rewards[-5:]) > 2 * np.mean(rewards[:5])

@@ -23,7 +23,7 @@ from tether.cli.options import (
     words_option,
 )
 from tether.errors import TetherError
-from tether.project import PRESETS, create_project
+from tether.project import FURTHER_PRESETS, PRESETS, create_project
 from tether.summarization.data.reading import check_splits, read_corpus
 from tether.summarization.data.sources import partner_of
 from tether.summarization.data.survey import Survey
@@ -35,7 +35,12 @@ from tether.tables.arrow import HUB
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--preset", type=click.Choice(list(PRESETS)), default="default", show_default=True)
+@click.option(
+    "--preset",
+    type=click.Choice([*PRESETS, *FURTHER_PRESETS]),
+    default="default",
+    show_default=True,
+)
 @click.option("--data", metavar="PATH", help="Your corpus: a file, a folder or hf://OWNER/NAME.")
 @words_option("The spec: the length that every summary must have.")
 @mention_options
@@ -53,6 +58,9 @@ def init(
     **options: Any,
 ) -> None:
     """Write a project that is ready to run. Nothing is ever overwritten."""
+    task = preset.partition("-")[0] if preset in FURTHER_PRESETS else None
+    if task and any([data, words, mention, mention_column, no_new_numbers, *options.values()]):
+        raise click.UsageError(f"The other options are for summarization, not for {preset}.")
     if mention and mention_column:
         raise click.UsageError("A spec takes --mention or --mention-column, not both.")
     columns = column_settings(**options)
@@ -80,9 +88,11 @@ def init(
         changes["model"] = {"max_summary_tokens": min(tokens, MAX_SUMMARY_TOKENS)}
     create_project(folder, preset, changes, files)
 
-    click.echo(f"The project is in {folder}. Its settings are in params.yaml. To run it:\n")
+    params = f"pipelines/{task}/params.yaml" if task else "params.yaml"
+    click.echo(f"The project is in {folder}. Its settings are in {params}. To run it:\n")
     if folder.resolve() != Path.cwd():
         click.echo(f"  cd {shlex.quote(str(folder))}")
-    click.echo("  dvc repro        # or: snakemake --cores 8 eval_all")
+    pipeline = f"pipelines/{task}/dvc.yaml" if task else ""
+    click.echo(f"  dvc repro {pipeline}       # or: snakemake --cores 8 {task or 'eval'}_all")
     if not (shutil.which("dvc") or shutil.which("snakemake")):
         click.echo("\nNeither runner is on your PATH. Tether's extra [pipeline] installs both.")

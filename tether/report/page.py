@@ -27,11 +27,18 @@ class Noted:
 
 
 @dataclass(frozen=True)
+class Code:
+    """A cell of program text."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Table:
     """Rows of text. The columns from `first_number` on are aligned right."""
 
     headers: Sequence[str]
-    rows: Sequence[Sequence[str | Marked | Noted]]
+    rows: Sequence[Sequence[str | Marked | Noted | Code]]
     first_number: int | None = None
 
 

@@ -107,6 +107,29 @@ def difference(sample: Sample, baseline: Sample) -> Difference | None:
     )
 
 
+def share_of(hits: Sequence[bool]) -> Estimate:
+    """Return the share of independent trials that succeed, with Clopper and Pearson's interval."""
+    if not hits:
+        return Estimate(np.nan, np.nan, np.nan, np.nan)
+    low, high = stats.binomtest(sum(hits), len(hits)).proportion_ci(1 - LEVEL)
+    return Estimate(sum(hits) / len(hits), float(low), float(high), np.nan)
+
+
+def difference_in_successes(strata: Sequence[tuple[Sequence[bool], Sequence[bool]]]) -> Difference:
+    """Test trials against a baseline's, stratum by stratum. With one, this is Fisher's exact test.
+
+    The p-value is twice the smaller tail. There is no interval.
+    """
+    chances = np.ones(1)
+    for own, other in strata:
+        shuffled = stats.hypergeom(len(own) + len(other), sum(own) + sum(other), len(own))
+        chances = np.convolve(chances, shuffled.pmf(np.arange(len(own) + 1)))
+    hits = sum(sum(own) for own, _ in strata)
+    p = min(1.0, 2 * chances[: hits + 1].sum(), 2 * chances[hits:].sum())
+    gap = np.mean([np.mean(own) - np.mean(other) for own, other in strata])
+    return Difference(float(gap), np.nan, np.nan, float(p))
+
+
 def corrected(differences: Sequence[Difference]) -> list[Difference]:
     """Adjust p-values by Holm's method, so that all together raise a false alarm at most 5%."""
     p = np.array([one.p for one in differences])

@@ -37,7 +37,7 @@ class TrainingLog:
 
 @contextmanager
 def training_log(
-    name: str, steps: int, earlier: Sequence[Row], folder: Path | None
+    name: str, steps: int, earlier: Sequence[Row], folder: Path | None, has_bar: bool
 ) -> Iterator[TrainingLog]:
     """Open a log that starts with the `earlier` rows. Events go to `folder`, if there is one."""
     with ExitStack() as stack:
@@ -46,10 +46,10 @@ def training_log(
         bar = tqdm(
             desc=name,
             total=steps,
-            initial=len(earlier) - 1,
+            initial=earlier[-1]["step"],
             unit="step",
             smoothing=0,
-            disable=not team.leads(),
+            disable=not (has_bar and team.leads()),
         )
         writer = None
         if folder and team.leads():
@@ -60,6 +60,6 @@ def training_log(
             file = folder / f"events.out.tfevents.{time.time():.0f}"
             writer = RecordWriter(stack.enter_context(file.open("wb")))
         log = TrainingLog(stack.enter_context(bar), writer)
-        for step, row in enumerate(earlier):
-            log.record(step, row)
+        for row in earlier:
+            log.record(int(row["step"]), row)
         yield log

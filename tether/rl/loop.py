@@ -62,9 +62,11 @@ class Trainer:
             if self._checkpoints:
                 self._resume(self._checkpoints.latest())
                 stack.enter_context(self._interrupts.caught())
-            progress, steps = self._progress, self.settings.steps
+            task, progress, steps = self.task, self._progress, self.settings.steps
             folder = log_folder / progress.name if log_folder else None
-            log = stack.enter_context(training_log(self.task.name, steps, progress.rows, folder))
+            log = stack.enter_context(
+                training_log(task.name, steps, progress.rows, folder, task.shows_progress)
+            )
             self._train(log)
             self._save(is_last=True)
             # A longer run would not validate here, so no checkpoint may know of this one.
@@ -92,6 +94,7 @@ class Trainer:
                 self._is_saved = False
             if (
                 progress.step == settings.steps
+                or self.task.is_done
                 or progress.checks_since_best == settings.patience
                 or progress.skipped_in_a_row == MAX_SKIPPED_IN_A_ROW
             ):
@@ -99,9 +102,10 @@ class Trainer:
             if self._checkpoints and self._checkpoints.is_due:
                 self._save()
             step = progress.step + 1
-            progress.rows.append({"step": step, **self.step(step)})
+            progress.add({"step": step, **self.step(step)}, self.task.steps_per_row)
             self._is_saved = False
-            log.record(step, progress.rows[-1])
+            if step % self.task.steps_per_row == 0:
+                log.record(step, progress.rows[-1])
             if step >= RECENT_STEPS:
                 self._look_for_collapse()
             if any(team.gather(self._interrupts.are_pending)):
@@ -154,7 +158,7 @@ class Trainer:
             if progress.best_step == 0:
                 raise TetherError(problem)
             progress.warn("diverged", problem)
-        elif progress.step < self.settings.steps:
+        elif progress.step < self.settings.steps and not self.task.is_done:
             logger.info("Stopped early at step %d: validation no longer improves.", progress.step)
         self._set_weights(self._best_weights)
         logger.info("Kept the weights of step %d.", progress.best_step)
@@ -172,7 +176,9 @@ class Trainer:
         """Seed every generator that a task, or a user's function, may draw from."""
         entropy = [self.seed, step, team.rank(), is_validation]
         seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
-        for seed_with in (torch.manual_seed, np.random.seed, random.seed):
+        # Seeding devices that are not there takes PyTorch a millisecond, which short steps feel.
+        pytorch = torch if torch.cuda.is_available() else torch.default_generator
+        for seed_with in (pytorch.manual_seed, np.random.seed, random.seed):
             seed_with(seed)
 
     def _weights(self) -> list[torch.Tensor]:

@@ -31,6 +31,11 @@ def policy_gradient(log_probs: Tensor, actions: Tensor, advantages: Tensor) -> T
     return -advantages.detach() * chosen(log_probs, actions)
 
 
+def queue_likelihood(log_probs: Tensor, actions: Tensor) -> Tensor:
+    """Return, for each action of an episode from a priority queue, the loss of imitating it."""
+    return -chosen(log_probs, actions)
+
+
 def clipped_policy_gradient(log_ratios: Tensor, advantages: Tensor, clip_range: float) -> Tensor:
     """Return PPO's loss, which stops pushing an action once its probability has moved enough."""
     ratios = log_ratios.exp()

@@ -22,7 +22,7 @@ class History:
 
 @dataclass
 class Progress:
-    """All of a run's state that is no tensor. `rows` has one for each step, from 0."""
+    """All of a run's state that is no tensor. `rows` has the steps that are kept, from 0."""
 
     started: float = field(default_factory=time.time)
     rows: list[Row] = field(default_factory=lambda: [{"step": 0}])
@@ -38,7 +38,7 @@ class Progress:
     @property
     def step(self) -> int:
         """The number of steps taken."""
-        return len(self.rows) - 1
+        return int(self.rows[-1]["step"])
 
     @property
     def name(self) -> str:
@@ -49,6 +49,12 @@ class Progress:
     def history(self) -> History:
         """What is worth keeping beside the model."""
         return History(self.rows, self.best_step, list(self.warnings.values()))
+
+    def add(self, row: Row, steps_per_row: int) -> None:
+        """Count a step. The one before it stays if its number is a multiple."""
+        if self.step % steps_per_row:
+            self.rows.pop()
+        self.rows.append(row)
 
     def validated(self, rank: list[float]) -> bool:
         """Count a validation of this step, and say whether it is the best so far."""

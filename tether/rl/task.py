@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from torch import Tensor, nn
+from torch.optim import Adam, Optimizer
 
 from tether.rl.collapse import Symptom
 from tether.rl.validation import Validation
@@ -28,6 +29,9 @@ class Task[Batch](ABC):
 
     name: str
     model: nn.Module
+    # A run of a million short steps keeps and logs the metrics of only some.
+    steps_per_row = 1
+    shows_progress = True
 
     @abstractmethod
     def batch(self, number: int) -> Batch:
@@ -51,9 +55,18 @@ class Task[Batch](ABC):
         """What to change when memory runs out."""
         return f"Lower {self.name}.batch_size, and raise {self.name}.accumulate to make up for it."
 
+    @property
+    def is_done(self) -> bool:
+        """Whether there is nothing left to learn, whatever steps are left."""
+        return False
+
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Return the optimizer's groups. A group may name its own `lr`."""
         return [{"params": trainable(self.model)}]
+
+    def optimizer(self, rate: float) -> Optimizer:
+        """Return a new optimizer of those groups."""
+        return Adam(self.parameter_groups(), lr=rate, fused=True)
 
     def after_step(self, metrics: Mapping[str, float]) -> Mapping[str, float]:
         """React to a step's mean metrics, and return more to log."""

@@ -1,11 +1,10 @@
-"""One step: the gradients of its batches, summed over the team, and Adam's update."""
+"""One step: the gradients of its batches, summed over the team, and the optimizer's update."""
 
 import math
 from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-import torch
 from torch import nn
 
 from tether.rl import team
@@ -20,9 +19,7 @@ class Updater:
         self._task = task
         self._settings = settings
         self._parameters = trainable(task.model)
-        self.optimizer = torch.optim.Adam(
-            task.parameter_groups(), lr=settings.learning_rate, fused=True
-        )
+        self.optimizer = task.optimizer(settings.learning_rate)
         self._peak_rates = [group["lr"] for group in self.optimizer.param_groups]
 
     def update(self, step: int, share_of_peak_rate: float) -> dict[str, float] | None:

@@ -167,6 +167,9 @@ class RLSettings(TrainingSettings):
     kl_weight: float = Field(default=1e-3, ge=0)
     ml_weight: float = Field(default=0.0, ge=0, le=1)
     entropy_weight: float = Field(default=0.0, ge=0)
+    pg_weight: float = Field(default=1.0, ge=0)
+    queue_weight: float = Field(default=0.0, ge=0)
+    queue_size: int = Field(default=4, ge=1, le=1000)
 
     @model_validator(mode="after")
     def _check_baseline(self) -> Self:

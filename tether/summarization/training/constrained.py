@@ -26,6 +26,7 @@ from tether.rl.objectives import (
     entropy,
     kl_divergence,
     policy_gradient,
+    queue_likelihood,
 )
 from tether.rl.task import Loss
 from tether.rl.validation import Validation
@@ -38,10 +39,12 @@ from tether.summarization.settings import RLSettings
 from tether.summarization.terms.term import Attempt
 from tether.summarization.training.credit import Credit
 from tether.summarization.training.estimators import estimate
+from tether.summarization.training.favourites import Candidate, Favourites
 from tether.summarization.training.judge import Judge, neutral
 from tether.summarization.training.task import Lessons, SummarizationTask
 
 _SUMMARIES_AT_ONCE = 32
+_QUEUES = "queues by request"
 
 
 @dataclass
@@ -50,7 +53,9 @@ class Rollout:
 
     examples: list[Example]
     references: list[Example]  # The same, with the requests that their references answer.
+    places: range = range(0)  # In the stream of all requests.
     summaries: Sequences = ()
+    queued: Sequences = ()
     advantages: Tensor = field(default_factory=Tensor)
     metrics: Mapping[str, float] = field(default_factory=dict)
     log_probs: dict[int, Tensor] = field(default_factory=dict)  # By the start of each piece.
@@ -64,6 +69,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
     def __init__(self, policy: Policy, lessons: Lessons, settings: RLSettings) -> None:
         super().__init__(policy, lessons, settings)
         self.lagrangian = Lagrangian(settings.constraints, settings.multipliers)
+        self.favourites = Favourites(settings.queue_size, self.lagrangian)
         self._needs_drift = any(
             map(lessons.terms.needs_policy, (*settings.reward, *settings.constraints))
         )
@@ -100,7 +106,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
                     request = controls.with_spec(request | bins[draws.integers(len(bins))])
             return replace(example, request=request)
 
-        return Rollout(list(map(varied, examples, places)), examples)
+        return Rollout(list(map(varied, examples, places)), examples, places)
 
     def loss(self, batch: Rollout) -> Loss:
         """Sample without gradients, then score the samples in one teacher-forced pass."""
@@ -111,12 +117,19 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             self._draw(batch, prompts)
         with policy.computing():
             loss = self.sample_loss(batch, prompts)
-            if not weight:
-                return loss
-            likelihood, tokens = self.reference_loss(batch.references, prompts)
-        # Both parts are means per token, each over its own tokens.
-        sampled, taught = (sum(team.gather(count)) for count in (loss.count, tokens))
-        return replace(loss, total=torch.lerp(loss.total, likelihood * sampled / taught, weight))
+            total = loss.total
+
+            def rescaled(part: Tensor, tokens: int) -> Tensor:
+                """Make each part a mean per token, over its own tokens."""
+                return part * sum(team.gather(loss.count)) / sum(team.gather(tokens))
+
+            if batch.queued:
+                imitation = rescaled(*self._queue_loss(batch.queued, prompts))
+                total = total + self.settings.queue_weight * imitation
+            if weight:
+                likelihood = rescaled(*self.reference_loss(batch.references, prompts))
+                total = torch.lerp(total, likelihood, weight)
+        return replace(loss, total=total)
 
     def sample_loss(self, batch: Rollout, prompts: Prompts) -> Loss:
         """Return the policy-gradient loss of a batch's samples, with the KL and entropy terms."""
@@ -162,12 +175,14 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         return {**super().after_step(metrics), **self.lagrangian.update(metrics)}
 
     def state_dict(self) -> dict[str, Any]:
-        """Return the multipliers. The anchor is the model that the run was started on."""
-        return self.lagrangian.state_dict()
+        """Return the multipliers and queues. The anchor is the model that the run started on."""
+        queues = {_QUEUES: self.favourites.kept} if self.settings.queue_weight else {}
+        return self.lagrangian.state_dict() | queues
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Take the multipliers back."""
+        """Take the multipliers and queues back."""
         self.lagrangian.load_state_dict(state)
+        self.favourites.kept = state.get(_QUEUES, {})
 
     def attempts(self, examples: Sequence[Example], outputs: Sequence[Output]) -> list[Attempt]:
         """Add each output's drift from the warm start, if a term asks for it."""
@@ -185,6 +200,8 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         judged, credit = self._judged(batch, summaries)
         joint = Validation.joined(team.gather(judged))
         self.lagrangian.observe(joint.known_costs)
+        if self.settings.queue_weight:
+            self.favourites.offer(batch, _candidates(judged, credit))
         scores = self._scores(judged, credit).unflatten(0, (len(batch), -1))
         metrics, rewards = joint.metrics, joint.rewards.reshape(-1, scores.shape[1])
         if self.settings.samples > 1:
@@ -194,7 +211,7 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             baseline = self._scores(*self._judged(batch, greedy_summaries))[:, None]
         found = estimate(self.settings.baseline, scores, baseline).flatten(0, 1)
         real = torch.arange(found.shape[1]) < self.policy.lengths(summaries).cpu()[:, None]
-        return found[real].float().to(self.policy.device), metrics
+        return self.settings.pg_weight * found[real].float().to(self.policy.device), metrics
 
     def _draw(self, batch: Rollout, prompts: Prompts) -> None:
         policy, settings, cap = self.policy, self.settings, self.lessons.max_tokens
@@ -206,6 +223,18 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
             batch.summaries = sample(policy, rows, cap, settings.temperature, chances)
             best = greedy(policy, prompts, cap) if settings.baseline == "greedy" else ()
         batch.advantages, batch.metrics = self.advantages(batch.examples, batch.summaries, best)
+        if settings.queue_weight:
+            draws = (np.random.default_rng([self.lessons.seed, at, 1]) for at in batch.places)
+            batch.queued = list(map(self.favourites.draw, batch.examples, draws))
+
+    def _queue_loss(self, queued: Sequences, prompts: Prompts) -> tuple[Tensor, int]:
+        tokens = self.policy.pack(queued)
+        predictions = self.policy.teacher_force(prompts, queued).at(self.settings.temperature)
+
+        def loss_of(piece: slice, logits: Tensor) -> Tensor:
+            return queue_likelihood(logits.log_softmax(-1), tokens[piece]).sum()
+
+        return predictions.total(loss_of), len(tokens)
 
     def _judged(self, batch: list[Example], summaries: Sequences) -> tuple[Validation, Credit]:
         examples = [example for example in batch for _ in range(len(summaries) // len(batch))]
@@ -226,6 +255,18 @@ class ConstrainedTask(SummarizationTask[Rollout, RLSettings]):
         }
         rewards = torch.from_numpy(judged.rewards)[:, None].expand(-1, credit.max_tokens)
         return self.lagrangian.score(rewards, costs)
+
+
+def _candidates(judged: Validation, credit: Credit) -> list[Candidate]:
+    costs = {name: neutral(values, credit.attempts) for name, values in judged.costs.items()}
+    return [
+        Candidate(
+            tokens=list(summary),
+            reward=float(judged.rewards[row]),
+            costs={name: float(values[row]) for name, values in costs.items()},
+        )
+        for row, summary in enumerate(credit.summaries)
+    ]
 
 
 @torch.no_grad()

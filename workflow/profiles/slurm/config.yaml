@@ -1,10 +1,11 @@
 # snakemake --profile workflow/profiles/slurm eval_all
+# A further task has a target of its own, such as programs_all.
 # On a cluster without GPUs, add: --config gpus=0
 executor: slurm
 jobs: 32
 # The threads of each job that runs a model or reads the whole corpus.
 cores: 8
-set-threads: {shard: 8}
+set-threads: {shard: 8, programs_shard: 4}
 
 # A job that is pre-empted, cancelled or out of time goes on from its last checkpoint.
 retries: 5
@@ -35,3 +36,5 @@ set-resources:
   decode_beam_rl: *decoding
   score: *decoding
   shard: *decoding
+  programs_search: &searching {runtime: 240}
+  programs_shard: *searching

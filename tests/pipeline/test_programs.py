@@ -1,0 +1,85 @@
+"""The pipeline of program synthesis, under both runners."""
+
+import json
+import os
+import re
+import signal
+
+import psutil
+import pytest
+from ruamel.yaml import YAML
+
+from tests.pipeline.project import Project
+from tests.waiting import wait_until
+
+pytestmark = pytest.mark.long
+
+PIPELINE, PARAMS = "pipelines/programs/dvc.yaml", "pipelines/programs/params.yaml"
+SETTINGS = {
+    "seed": 0,
+    "tasks": ["echo-second-seq", "reverse"],
+    "repetitions": 1,
+    "search": {"preset": "topk-640", "length": 25},
+    "sweep": {"variants": {"ga": {"search.preset": "ga-20K"}}},
+}
+TWO_CORES = {"OMP_NUM_THREADS": "2", "LOKY_MAX_CPU_COUNT": "2"}
+
+
+def state(project, **changes):
+    YAML().dump(SETTINGS | changes, project / PARAMS)
+
+
+def runs(project):
+    return (project / "results/programs/runs.jsonl").read_text().splitlines()
+
+
+def test_either_runner_does_only_the_searches_that_are_new(tmp_path):
+    project = Project(tmp_path)
+    state(project)
+    project.run("dvc", "repro", PIPELINE)
+    first = runs(project)
+    assert [json.loads(line)["solved"] for line in first] == [False, False, True, False]
+    assert "echo-second-seq" in (project / "results/programs/report.html").read_text()
+    assert "Nothing to be done" in project.run("snakemake", "--cores", "8", "programs_all")
+
+    state(project, repetitions="many")
+    assert "repetitions: Input should be" in project.run("dvc", "repro", PIPELINE, succeeds=False)
+    assert runs(project) == first
+
+    state(project, repetitions=2, compute={"shards": 2})
+    assert "4 of 8 searches" in project.run("python", "-m", "stages.programs.status")
+    log = project.run("snakemake", "--cores", "8", "programs_all")
+    assert (log.count("rule programs_shard:"), log.count("repetition 1:")) == (2, 4)
+    assert "repetition 0:" not in log
+    assert runs(project)[::2] == first
+    assert not (project / "work/corpus").exists()
+
+
+def test_interrupted_searches_leave_no_process_and_end_as_unbroken_ones(tmp_path):
+    broken, unbroken = Project(tmp_path / "broken"), Project(tmp_path / "unbroken")
+    command = "python", "-m", "stages.programs.search"
+    search = {"preset": "topk-40K", "length": 8}
+    for project in (broken, unbroken):
+        state(project, search=search, sweep={}, compute={"checkpoint_seconds": 0.2})
+    with broken.launch(*command, **TWO_CORES) as stage:
+        wait_until(lambda: len({f.parent for f in broken.folder.rglob("step-*")}) >= 2, 120)
+        children = psutil.Process(stage.pid).children()
+        os.killpg(stage.pid, signal.SIGINT)
+        log = stage.communicate()[0]
+    assert stage.returncode
+    assert len(children) >= 2
+    wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+    assert log.strip() == "Interrupted."
+    for project in (broken, unbroken):
+        project.run(*command, **TWO_CORES)
+    assert runs(broken) == runs(unbroken)
+
+
+def test_the_papers_grid_goes_to_slurm_from_a_new_project(tmp_path):
+    project = Project(tmp_path / "checkout")
+    project.run("tether", "init", str(tmp_path / "new"), "--preset", "programs-paper")
+    project.folder = tmp_path / "new"
+    log = project.run("snakemake", "--profile", "workflow/profiles/slurm", "-n", "programs_all")
+    assert re.search(r"programs_shard +650\n", log)
+    assert "gpu" not in log
+    assert "tether/" not in (project / PIPELINE).read_text()

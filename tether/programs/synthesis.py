@@ -1,0 +1,82 @@
+"""From a user's examples to a short program that has been checked against them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from tether.errors import TetherError, check_is_list, explain
+from tether.programs.examples import checked_cases
+from tether.programs.interpreter import Interpreter
+from tether.programs.language import MAX_BASE
+from tether.programs.presets import USUAL_LENGTH, USUAL_PRESET
+from tether.programs.reward import CaseScorer
+from tether.programs.search import search
+from tether.programs.settings import ScoringSettings, SearchSettings
+from tether.programs.simplify import simplified
+from tether.programs.tally import Tally
+from tether.programs.tasks import Case
+from tether.tables.table import BARE, Row
+
+
+class NoProgramError(TetherError):
+    """The budget ran out. `closest` is the program with the highest reward."""
+
+    def __init__(self, message: str, closest: str = "") -> None:
+        super().__init__(message)
+        self.closest = closest
+
+
+def synthesize(
+    examples: Iterable[Mapping[str, Any]],
+    preset: str = USUAL_PRESET,
+    *,
+    base: int = MAX_BASE,
+    seed: int = 0,
+    **settings: Any,
+) -> str:
+    """Return a BF program that turns each example's `input` into its `output`.
+
+    `settings` are those of `search` in params.yaml.
+    """
+    check_is_list("examples", examples)
+    if base not in range(2, MAX_BASE + 1) or seed not in range(2**32):
+        raise TetherError(
+            f"The base must be from 2 to {MAX_BASE}, and the seed from 0 to 2**32 - 1."
+        )
+    rows = (
+        Row(f"examples[{index}]", dict(one) if isinstance(one, Mapping) else {BARE: one})
+        for index, one in enumerate(examples)
+    )
+    return find_program(checked_cases(rows, base), base, settings_of(preset, **settings), seed)
+
+
+def settings_of(preset: str, **changes: Any) -> SearchSettings:
+    """Return a preset with our length, which suits small tasks better than the paper's."""
+    try:
+        return SearchSettings.model_validate({"preset": preset, "length": USUAL_LENGTH} | changes)
+    except ValidationError as error:
+        raise TetherError(explain(error)) from error
+
+
+def find_program(
+    cases: Sequence[Case],
+    base: int,
+    settings: SearchSettings,
+    seed: int,
+    watch: Callable[[Tally], None] | None = None,
+) -> str:
+    """Search, simplify, and run the result once more on each case by itself."""
+    scorer, interpreter = CaseScorer(cases, base, ScoringSettings()), Interpreter(base)
+    tally = search(scorer, settings, seed, Tally(watch))
+    program = simplified(tally.best.program, scorer) if tally.best.solved else tally.best.program
+    runs = ((interpreter.run(program, given), wanted) for given, wanted in cases)
+    right = sum(run.status == "success" and run.output == wanted for run, wanted in runs)
+    if right < len(cases):
+        raise NoProgramError(
+            f"No program was found among {tally.executed:,} of length {settings.length}. The "
+            f"closest gets {right} of {len(cases)} examples right. Try a larger budget, another "
+            "seed or length, or some simpler examples as well.",
+            program,
+        )
+    return program
