@@ -16,7 +16,7 @@ from tether.programs.language import random_programs, text_of
 from tether.programs.reward import CaseScorer
 from tether.programs.search import search
 from tether.programs.settings import ScoringSettings, SearchSettings
-from tether.programs.tasks import PROBLEMS, Problem
+from tether.programs.tasks import PROBLEMS
 
 # Each one's preset, whose budget is a round.
 CASES = {
@@ -30,8 +30,9 @@ CASES = {
 
 
 def _scoring(
-    problem: Problem, settings: SearchSettings, is_ours: bool, rounds: Iterator[int]
+    task: str, settings: SearchSettings, is_ours: bool, rounds: Iterator[int]
 ) -> list[float]:
+    problem = PROBLEMS[task]
     cases, rewards = problem.training(), []
     scorer = CaseScorer(cases, problem.base, ScoringSettings())
     for seed in rounds:
@@ -44,9 +45,10 @@ def _scoring(
 
 
 def _searching(
-    problem: Problem, settings: SearchSettings, threads: int | None, rounds: Iterator[int]
+    task: str, settings: SearchSettings, threads: int | None, rounds: Iterator[int]
 ) -> None:
     """Search with a peer on so many threads, or else with Tether, which uses one."""
+    problem = PROBLEMS[task]
     scorer = CaseScorer(problem.training(), problem.base, ScoringSettings())
     torch.set_num_threads(threads or 1)
     for seed in rounds:
@@ -63,15 +65,16 @@ def _searching(
 
 def run(case: str, given: Namespace) -> Outcome:
     """Race one case."""
-    problem = PROBLEMS[given.task]
     settings = SearchSettings(preset=CASES[case], length=given.length)
     runners: dict[str, Runner]
     if case == "score":
-        runners = {n: partial(_scoring, problem, settings, n == OURS) for n in (OURS, "Python")}
+        runners = {n: partial(_scoring, given.task, settings, n == OURS) for n in (OURS, "Python")}
     else:
         peers = {"PyTorch": 1, "PyTorch, 2 threads": 2} if settings.is_neural else {"Python": 1}
         threads = {OURS: None, **peers}
-        runners = {name: partial(_searching, problem, settings, n) for name, n in threads.items()}
+        runners = {
+            name: partial(_searching, given.task, settings, n) for name, n in threads.items()
+        }
     results = race(runners, given.rounds)
     if case == "score" and not np.allclose(results[OURS].output, results["Python"].output):
         raise TetherError("The rewards differ.")

@@ -1,7 +1,7 @@
 """The genetic algorithm's step from one generation to the next."""
 
 import numpy as np
-from numba import njit
+from numba import njit, uintp
 
 from tether.programs.language import READ, RIGHT
 from tether.programs.settings import ELITES, SearchSettings
@@ -25,21 +25,27 @@ def _below(count: int, draws: np.random.Generator) -> int:
 @njit(forceinline=True)
 def _move(program: np.ndarray, source: int, target: int, token: int) -> None:
     """Take out the token at `source`, and put `token` in so that it lands at `target`."""
-    for place in range(np.uintp(source), np.uintp(target)):
-        program[place] = program[place + np.uintp(1)]
-    for place in range(source, target, -1):
-        program[np.uintp(place)] = program[np.uintp(place - 1)]
+    one = uintp(1)  # With unsigned indices, each loop becomes one move of memory.
+    for step in range(target - source):
+        program[uintp(source + step)] = program[uintp(source + step) + one]
+    for step in range(source - target):
+        program[uintp(source - step)] = program[uintp(source - step) - one]
     program[target] = token
 
 
 @njit(cache=True)
 def mutate(program: np.ndarray, rate: float, draws: np.random.Generator) -> None:
     """At each position, by chance, insert, delete, rotate or replace."""
-    last = len(program) - 1
-    for place in range(len(program)):
-        if draws.random() >= rate:
-            continue
-        kind, at_the_back, token = _below(4, draws), _below(2, draws), RIGHT + _below(READ, draws)
+    if not rate:
+        return
+    last, place, scale = len(program) - 1, -1, -1 / np.log1p(-rate)
+    while True:
+        # The gaps between mutations are geometric, which saves a draw for each position.
+        place += 1 + int(min(draws.standard_exponential() * scale, len(program)))
+        if place > last:
+            return
+        choice = _below(4 * 2 * READ, draws)
+        kind, at_the_back, token = choice % 4, choice // 4 % 2, RIGHT + choice // 8
         end = last if at_the_back else 0
         if kind == 0 and 0 < place < last:
             _move(program, end, place if at_the_back else place - 1, token)

@@ -36,6 +36,8 @@ from tether.programs.language import (
 _FIRST_PATIENCE = 12
 _NEVER = 2**30
 _REFUSED = -1
+# These allocate nothing, and counting references to their arrays would take a tenth of the time.
+_inlined = njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 class Ragged(NamedTuple):
@@ -107,7 +109,7 @@ def _rounds_alike(base: int) -> np.ndarray:
     return table
 
 
-@njit(forceinline=True)
+@_inlined
 def _pair_brackets(program: np.ndarray, partners: np.ndarray, opened: np.ndarray) -> bool:
     """Give each bracket its partner's place, and all else its own. Say whether all have one."""
     depth = lone = 0
@@ -122,7 +124,7 @@ def _pair_brackets(program: np.ndarray, partners: np.ndarray, opened: np.ndarray
     return depth + lone == 0
 
 
-@njit(forceinline=True)
+@_inlined
 def _rounds_to_skip(
     tape: np.ndarray, marked: np.ndarray, tests: np.ndarray, count: int, rounds_alike: np.ndarray
 ) -> int:
@@ -135,7 +137,7 @@ def _rounds_to_skip(
     return rounds
 
 
-@njit(forceinline=True)
+@_inlined
 def _runs_off(tape: np.ndarray, marked: np.ndarray, low: int, high: int, shift: int) -> bool:
     """Say whether the cells that the last round could see have only moved to the right."""
     if shift < 0 or low == 0:  # At the tape's edge, a `<` may have done nothing.
@@ -145,7 +147,7 @@ def _runs_off(tape: np.ndarray, marked: np.ndarray, low: int, high: int, shift: 
     return low > high
 
 
-@njit(forceinline=True)
+@_inlined
 def _execute(
     program: np.ndarray,
     partners: np.ndarray,
