@@ -10,10 +10,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from itertools import chain, islice
-from threading import Thread
+from threading import RLock, Thread
 from typing import Any
 
 import joblib
+from tqdm import tqdm
 
 from tether.errors import TetherError
 
@@ -98,8 +99,12 @@ def _start_worker(work: Callable[[Any], Any], parent: int) -> None:
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    tqdm.set_lock(RLock())  # Its own is a semaphore, which a stopped worker would leak.
     end_with_parent(parent)
 
 
 def _call(item: Any) -> Any:
-    return _work(item)
+    try:
+        return _work(item)
+    except KeyboardInterrupt:  # It was told to stop, and has saved. The pool would keep it waiting.
+        os._exit(1)

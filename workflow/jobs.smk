@@ -58,10 +58,15 @@ class Plan:
         return self.jobs[name].command.replace("python", shlex.quote(sys.executable), 1)
 
 
-plan = Plan(SUMMARIZATION)
-jobs = plan.jobs
+# The rules of summarization follow from its settings, which need not be valid for another task.
+# Snakemake does not tell a Snakefile its targets.
+is_other_task = any(word.startswith(f"{task}_") for word in sys.argv for task in FURTHER_TASKS)
+jobs = {} if is_other_task and "eval_all" not in sys.argv else Plan(SUMMARIZATION).jobs
 # By task and name, each rule's marker and `meta`.
-declared = {SUMMARIZATION: {name: (plan.markers.path(job), job.meta) for name, job in jobs.items()}}
+declared = {}
+if jobs:
+    marker_of = Plan(SUMMARIZATION).markers.path
+    declared[SUMMARIZATION] = {name: (marker_of(job), job.meta) for name, job in jobs.items()}
 for task, stages in FURTHER_TASKS.items():
     metas = {name: stage.get("meta", {}) for name, stage in stages.items()}
     declared[task] = {

@@ -49,6 +49,7 @@ def test_a_spent_budget_is_an_error_and_prints_no_program(tether):
     ("examples", "message"),
     [
         ([*SWAPS, {"input": [40, 7], "output": [1]}], "item 4 contradicts examples.json, item 2"),
+        ([{"input": "a", "output": side} for side in "bc"], "is 'c' instead of 'b'"),
         ([*SWAPS, {"input": [1, 2, 0], "output": []}], "reading past an input's end gives zeros"),
         ([*SWAPS, {"input": [1], "output": [256]}], "item 4: 256 in the output is out of range"),
         ([{"input": [-1], "output": []}], "item 1: -1 in the input is out of range"),
@@ -57,10 +58,10 @@ def test_a_spent_budget_is_an_error_and_prints_no_program(tether):
         ([{"input": [[1]], "output": []}], "[1] in the input"),
         ([{"input": ["1"], "output": []}], "'1' in the input"),
         ([{"input": "5€", "output": ""}], "'€' (code 8364) in the input"),
-        ([{"input": None, "output": [1]}], "item 1: the input is None"),
-        ([{"input": [1], "outptu": [1]}], 'item 1 needs one "output"'),
-        ([[[1], [2]]], 'item 1 needs one "input"'),
-        (SWAPS[0], "Write the examples as"),
+        ([{"input": None, "output": [1]}], 'item 1 needs a list or a string as its "input"'),
+        ([{"input": [1], "outptu": [1]}], 'item 1 needs a list or a string as its "output"'),
+        ([[[1], [2]]], "item 1 needs"),
+        (SWAPS[0], "Write the examples in a list"),
         ({"train": SWAPS, "test": SWAPS}, "under 'train' and 'test'"),
         ([], "no examples"),
         ("", "no examples"),
@@ -79,6 +80,7 @@ def test_a_wrong_example_is_named(tether, examples, message):
     [
         (["--preset", "best-1K"], "no preset"),
         (["--preset", "ga-50"], "less than one step"),
+        (["--workers", "2"], "ga has no setting workers"),
         (["--length", "0"], "length: Input should be greater"),
         (["--base", "27"], "item 2: 40 in the input is out of range"),
     ],
@@ -93,7 +95,7 @@ def test_python_takes_the_same_examples_and_any_method():
     with pytest.raises(NoProgramError, match="gets 1 of 2") as raised:
         synthesize([{"input": [n], "output": [n * n]} for n in (1, 9)], "rand-500", length=2)
     assert raised.value.closest == ",."
-    with pytest.raises(TetherError, match=r"examples\[0\] needs one"):
+    with pytest.raises(TetherError, match=r"examples\[0\] needs a list"):
         synthesize([([1], [2])])
 
 

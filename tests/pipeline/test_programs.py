@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -22,6 +23,7 @@ SETTINGS = {
     "search": {"preset": "topk-640", "length": 25},
     "sweep": {"variants": {"ga": {"search.preset": "ga-20K"}}},
 }
+CHECKPOINTS = "work/resume/*/*/*/step-*"
 TWO_CORES = {"OMP_NUM_THREADS": "2", "LOKY_MAX_CPU_COUNT": "2"}
 
 
@@ -31,6 +33,10 @@ def state(project, **changes):
 
 def runs(project):
     return (project / "results/programs/runs.jsonl").read_text().splitlines()
+
+
+def both_have_saved(project, earlier):
+    return len({file.parent for file in set(project.folder.glob(CHECKPOINTS)) - earlier}) == 2
 
 
 def test_either_runner_does_only_the_searches_that_are_new(tmp_path):
@@ -46,6 +52,7 @@ def test_either_runner_does_only_the_searches_that_are_new(tmp_path):
     assert "repetitions: Input should be" in project.run("dvc", "repro", PIPELINE, succeeds=False)
     assert runs(project) == first
 
+    (project / "params.yaml").write_text("summarization: is not read")
     state(project, repetitions=2, compute={"shards": 2})
     assert "4 of 8 searches" in project.run("python", "-m", "stages.programs.status")
     log = project.run("snakemake", "--cores", "8", "programs_all")
@@ -58,18 +65,24 @@ def test_either_runner_does_only_the_searches_that_are_new(tmp_path):
 def test_interrupted_searches_leave_no_process_and_end_as_unbroken_ones(tmp_path):
     broken, unbroken = Project(tmp_path / "broken"), Project(tmp_path / "unbroken")
     command = "python", "-m", "stages.programs.search"
-    search = {"preset": "topk-40K", "length": 8}
+    changes = {"search": {"preset": "topk-80K", "length": 8}, "tasks": ["add", "reverse"]}
     for project in (broken, unbroken):
-        state(project, search=search, sweep={}, compute={"checkpoint_seconds": 0.2})
-    with broken.launch(*command, **TWO_CORES) as stage:
-        wait_until(lambda: len({f.parent for f in broken.folder.rglob("step-*")}) >= 2, 120)
-        children = psutil.Process(stage.pid).children()
-        os.killpg(stage.pid, signal.SIGINT)
-        log = stage.communicate()[0]
-    assert stage.returncode
-    assert len(children) >= 2
-    wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
-    assert log.strip() == "Interrupted."
+        state(project, sweep={}, compute={"checkpoint_seconds": 0.2}, **changes)
+    for stop, message in [("Ctrl-C", "Interrupted."), ("kill", "One of 2 workers was killed")]:
+        earlier = set(broken.folder.glob(CHECKPOINTS))
+        with broken.launch(*command, **TWO_CORES) as stage:
+            wait_until(partial(both_have_saved, broken, earlier), 120)
+            children = psutil.Process(stage.pid).children()
+            workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+            if stop == "kill":
+                workers[0].kill()
+            else:
+                os.killpg(stage.pid, signal.SIGINT)
+            log = stage.communicate(timeout=60)[0]
+        assert stage.returncode
+        assert message in log
+        assert log.count("\n") == 1, log
+        assert [worker.is_running() for worker in workers] == [False, False]
     for project in (broken, unbroken):
         project.run(*command, **TWO_CORES)
     assert runs(broken) == runs(unbroken)

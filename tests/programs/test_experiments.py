@@ -57,6 +57,8 @@ def test_a_preset_has_the_papers_weights_and_any_budget(preset, budget, weights)
         ({"tasks": ["revers"]}, "no task 'revers'"),
         ({"search": {"preset": "pg", "replay_share": 0.999}}, "no new program"),
         ({"search": {"preset": "pg", "pg_weight": 0}}, "nothing is learned"),
+        ({"search": {"preset": "topk", "replay_share": 0.5}}, "only policy gradient"),
+        ({"search": {"preset": "ga", "simplify": True}}, "for the neural methods"),
         ({"preset": "rand", "tuning": {}}, "have a grid"),
         ({"compute": {"devices": 2}}, "search.workers"),
     ],
@@ -68,6 +70,9 @@ def test_wrong_settings_are_named(changes, message):
 
 def test_the_shipped_settings_hold_the_papers_grids():
     counts = {name: len(trials_of(read_yaml(file))) for name, file in FURTHER_PRESETS.items()}
+    assert len(trials_of(read_yaml(ROOT / "docs/runs/programs/params.yaml"))) == 5 * (
+        7 * 4 + 2 * 26
+    )
     assert (counts["programs-paper"], counts["programs-tuning"]) == (26 * 25 * 6, 60 * 50)
     with pytest.raises(TetherError, match="over the limit of 100,000"):
         trials_of(stated(tasks="paper", repetitions=10_000))
@@ -94,6 +99,7 @@ def test_a_search_is_known_by_what_decides_its_result():
         return {trial.key for trial in trials_of(stated(**changes))}
 
     usual = keys()
+    assert usual == keys(preset="GA-1000")
     assert usual < keys(repetitions=3, tasks=["add", "length"])
     assert usual == keys(search={"preset": "ga-1K", "learning_rate": 1.0}, compute={"shards": 3})
     assert usual < keys(preset="rand", sweep={"variants": {"bred": {"search.preset": "ga-1K"}}})
@@ -105,7 +111,7 @@ def test_records_and_tables_say_what_a_plain_interpreter_finds(tmp_path):
     sweep = {"baseline": "rand", "variants": {"rand": {"search.preset": "rand-1K"}}}
     search = {"preset": "ga-40K", "length": 25}
     tasks = ["echo-second-seq", "print-hello"]
-    settings = stated(search=search, tasks=tasks, repetitions=6, sweep=sweep)
+    settings = stated(search=search, tasks=tasks, repetitions=12, sweep=sweep)
     records = records_of(settings, tmp_path)
     for record in records:
         problem = PROBLEMS[record.task]
@@ -115,15 +121,15 @@ def test_records_and_tables_say_what_a_plain_interpreter_finds(tmp_path):
             judged = (record.solves_held_out, record.simplified_solves_held_out)
             programs = (record.program, record.simplified)
             assert judged == tuple(oracle.reward(p, problem.held_out())[1] for p in programs)
-    own = records[:6]
+    own = records[:12]
     assert 0 < sum(r.solves_held_out for r in own) < sum(r.solved for r in own)
 
     results = Results(records)
     results.write(tmp_path)
     row = pd.read_csv(tmp_path / "results.csv").iloc[0]
-    assert row.held_out == round(sum(r.solves_held_out for r in own) / 6, 4)
-    assert row.executed == pytest.approx(sum(r.executed for r in own) / 6)
-    assert f"6 [{row.training:.2f}, {row.executed:,.0f}]" in results.markdown
+    assert row.held_out == round(sum(r.solves_held_out for r in own) / 12, 4)
+    assert row.executed == pytest.approx(sum(r.executed for r in own) / 12)
+    assert f"12 [{row.training:.2f}, {row.executed:,.0f}]" in results.markdown
     assert re.search(r"print-hello +\| no such cases", results.markdown)
     write_page(page_of(results, Params(**settings)), tmp_path / "page.html", tmp_path)
     page = (tmp_path / "page.html").read_text()

@@ -141,13 +141,13 @@ def test_mutations_come_with_the_chances_of_the_papers_operators():
             for outcome in outcomes(text, place):
                 later[outcome] += chance * 0.4 / 64
         chances = later
-    draws, programs = np.random.default_rng(0), np.tile(tokens_of("><+"), (20_000, 1))
+    draws, programs = np.random.default_rng(0), np.tile(tokens_of("><+"), (50_000, 1))
     for program in programs:
         mutate(program, 0.4, draws)
     seen = Counter(map(text_of, programs))
     common = [text for text, chance in chances.items() if chance > 0.001]
-    counts = np.array([[seen[text], 20_000 * chances[text]] for text in common]).T
-    assert chisquare(*np.column_stack([counts, 20_000 - counts.sum(1)])).pvalue > 0.01
+    counts = np.array([[seen[text], 50_000 * chances[text]] for text in common]).T
+    assert chisquare(*np.column_stack([counts, 50_000 - counts.sum(1)])).pvalue > 0.01
 
 
 def test_elites_differ_and_parents_are_drawn_by_reward():

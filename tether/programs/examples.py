@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 10_000_000
 MAX_EXAMPLES = 1000
 MAX_VALUES = 100_000
 SIDES = ("input", "output")
-FORM = '[{"input": [1, 2], "output": [2, 1]}, ...], with lists of numbers or strings'
+_FORM = 'Write the examples in a list: [{"input": [1, 2], "output": [2, 1]}, ...].'
 
 
 def read_examples(path: Path) -> Iterator[Row]:
@@ -31,7 +31,7 @@ def read_examples(path: Path) -> Iterator[Row]:
 
 def checked_cases(rows: Iterable[Row], base: int) -> list[Case]:
     """Return each different case once, or name an example that no program could get right."""
-    seen: dict[bytes, tuple[Case, str]] = {}
+    seen: dict[bytes, tuple[Case, Row]] = {}
     size = 0
     for number, row in enumerate(rows, start=1):
         given, wanted = (_values(row, side, base) for side in SIDES)
@@ -43,15 +43,16 @@ def checked_cases(rows: Iterable[Row], base: int) -> list[Case]:
             )
         if len(wanted) >= STEP_LIMIT:
             raise TetherError(f"{row.place}: this output takes more than {STEP_LIMIT:,} steps.")
-        other, place = seen.setdefault(bytes(given).rstrip(b"\0"), ((given, wanted), row.place))
+        other, earlier = seen.setdefault(bytes(given).rstrip(b"\0"), ((given, wanted), row))
         if other[1] != wanted:
             why = "" if other[0] == given else ", as reading past an input's end gives zeros"
             raise TetherError(
-                f"{row.place} contradicts {place}: the input {given!s:.80} is the same{why}, but "
-                f"the output is {wanted!s:.80} instead of {other[1]!s:.80}."
+                f"{row.place} contradicts {earlier.place}: the input {_cell(row, 'input')!r:.80} "
+                f"is the same{why}, but the output is {_cell(row, 'output')!r:.80} instead of "
+                f"{_cell(earlier, 'output')!r:.80}."
             )
     if not seen:
-        raise TetherError(f"There are no examples. Write them as {FORM}.")
+        raise TetherError(f"There are no examples. {_FORM}")
     return [case for case, _ in seen.values()]
 
 
@@ -59,13 +60,16 @@ def _count_sides(names: Sequence[str]) -> int:
     return len(set(map(column_key, names)) & set(SIDES))
 
 
+def _cell(row: Row, side: str) -> Iterable[Any]:
+    found = [cell for name, cell in row.cells.items() if column_key(str(name)) == side]
+    if len(found) != 1 or isinstance(found[0], Mapping) or not isinstance(found[0], Iterable):
+        raise TetherError(f'{row.place} needs a list or a string as its "{side}". {_FORM}')
+    return found[0]
+
+
 def _values(row: Row, side: str, base: int) -> list[int]:
     """Return a list's numbers, or the code of each character of a string."""
-    found = [cell for name, cell in row.cells.items() if column_key(str(name)) == side]
-    if len(found) != 1:
-        raise TetherError(f'{row.place} needs one "{side}". Write the examples as {FORM}.')
-    if isinstance(cell := found[0], Mapping) or not isinstance(cell, Iterable):
-        raise TetherError(f"{row.place}: the {side} is {cell!r:.60}. Write the examples as {FORM}.")
+    cell = _cell(row, side)
     values = []
     for item in cell:
         value: Any = ord(item) if isinstance(cell, str) else item

@@ -92,9 +92,12 @@ class Interpreter:
     ) -> Runs:
         """Run each row, up to its length, on each input. `room` has the start of each output."""
         rules = self.base, self.step_limit, _rounds_alike(self.base)
-        outputs, printed, steps = _run_all(
-            programs, lengths, inputs.values, inputs.starts, room, rules, self.strict
-        )
+        # Made here, as Ctrl-C is a SystemError if it meets Numba returning several arrays.
+        outputs = np.empty((len(programs), room[-1]), np.uint8)
+        printed = np.zeros((len(programs), len(room) - 1), np.int64)
+        steps = np.zeros(len(programs), np.int64)
+        cases = inputs.values, inputs.starts, room
+        _run_all(programs, lengths, cases, rules, self.strict, (outputs, printed, steps))
         return Runs(outputs, printed, (steps != _REFUSED) & (steps < self.step_limit), steps)
 
 
@@ -169,16 +172,11 @@ def _execute(
         token, cell = program[uintp(place)], uintp(pointer)
         value = np.int64(tape[cell])
         steps += 1
-        if token == RIGHT:
-            pointer += 1
-            highest = max(highest, pointer)
-        elif token == LEFT:
-            pointer = max(pointer - 1, 0)
-            lowest = min(lowest, pointer)
-        elif token == PLUS:
-            tape[cell] = 0 if value == base - 1 else value + 1
-        elif token == MINUS:
-            tape[cell] = value - 1 if value else base - 1
+        if token <= MINUS:  # Half of all steps, without a branch to mispredict.
+            value += int(token == PLUS) - int(token == MINUS)
+            tape[cell] = value + base * (int(value < 0) - int(value == base))
+            pointer = max(pointer + int(token == RIGHT) - int(token == LEFT), 0)
+            lowest, highest = min(lowest, pointer), max(highest, pointer)
         elif token == PRINT:
             if printed < len(output):
                 output[uintp(printed)] = value
@@ -227,25 +225,22 @@ def _execute(
 def _run_all(
     programs: np.ndarray,
     lengths: np.ndarray,
-    inputs: np.ndarray,
-    starts: np.ndarray,
-    room: np.ndarray,
+    cases: tuple[np.ndarray, np.ndarray, np.ndarray],
     rules: tuple[int, int, np.ndarray],
     is_strict: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    count, cases, limit = len(programs), len(starts) - 1, rules[1]
-    outputs, printed = np.empty((count, room[-1]), np.uint8), np.zeros((count, cases), np.int64)
-    steps = np.zeros(count, np.int64)
+    results: tuple[np.ndarray, np.ndarray, np.ndarray],
+) -> None:
+    (inputs, starts, room), (outputs, printed, steps), limit = cases, results, rules[1]
     partners = np.zeros(programs.shape[1], np.int64)
     opened = np.zeros(programs.shape[1] + 2, np.int64)
     tape, marked = np.zeros(2 * limit + 2, np.uint8), np.zeros(limit + 1, np.uint8)
     memory = tape, marked, np.empty((limit, 2), np.uint32)
-    for row in range(count):
+    for row in range(len(programs)):
         program = programs[row, : lengths[row]]
         if not _pair_brackets(program, partners, opened) and is_strict:
             steps[row] = _REFUSED
             continue
-        for case in range(cases):
+        for case in range(len(starts) - 1):
             given = inputs[starts[case] : starts[case + 1]]
             output = outputs[row, room[case] : room[case + 1]]
             printed[row, case], steps[row] = _execute(
@@ -253,4 +248,3 @@ def _run_all(
             )
             if steps[row] == limit:
                 break
-    return outputs, printed, steps

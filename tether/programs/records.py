@@ -75,9 +75,8 @@ class Shelf:
 
     def records(self, trials: Iterable[Trial]) -> list[Record]:
         """Return the record of each, under the names that it has now."""
-        names = ("variant", "point", "success_weight")
         return [
-            record.model_copy(update={name: getattr(trial, name) for name in names})
+            record.model_copy(update=trial.names)
             for trial in trials
             for record in read_records(self._file(trial))
         ]

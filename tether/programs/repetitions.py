@@ -40,10 +40,7 @@ def repeat(trial: Trial, shelf: Shelf, compute: ComputeSettings, logs: Path) -> 
     record = Record(
         format_version=1,
         task=trial.task,
-        preset=settings.preset,
-        variant=trial.variant,
-        point=trial.point,
-        success_weight=trial.success_weight,
+        **trial.names,
         seed=trial.seed,
         index=trial.index,
         length=settings.length,

@@ -111,9 +111,9 @@ def _tuning(ranking: Sequence[Group]) -> list[Block]:
 
 
 def _best_programs(results: Results, records: Sequence[Record]) -> list[Block]:
-    def rank(record: Record) -> tuple[bool, int, float]:
+    def rank(record: Record) -> tuple[bool, bool, int, float]:
         shortness = -len(record.simplified or "")
-        return record.solved, shortness, record.reward
+        return record.solved, bool(record.simplified_solves_held_out), shortness, record.reward
 
     def row(best: Record) -> list[str | Marked | Code]:
         verdict = Marked("unsolved", False)
@@ -133,7 +133,7 @@ def _best_programs(results: Results, records: Sequence[Record]) -> list[Block]:
         if (own := [record for record in records if record.task == task])
     ]
     return [
-        "The shortest solution of the training cases, once all that it does not need is taken out; "
-        "else the program with the highest reward.",
+        "The shortest solution once all that it does not need is taken out, and one that solves "
+        "held-out cases if any does. Without one, the program with the highest reward.",
         Table(["task", "program", "verdict", "method", "reward", "found after"], rows, 4),
     ]

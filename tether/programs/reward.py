@@ -44,7 +44,9 @@ class CaseScorer:
         bonuses = np.ones(count) if lengths is None else 1 - lengths / width
         lengths = np.full(count, width) if lengths is None else lengths
         runs = self._interpreter.run_all(programs, lengths, self._inputs, self._targets.starts)
-        return Scores(*_scores(*runs[:3], *self._targets, self._costs, bonuses))
+        scores = Scores(np.where(runs.have_ended, 0.0, FAILURE), runs.have_ended)
+        _score(runs.outputs, runs.printed, *self._targets, self._costs, bonuses, *scores)
+        return scores
 
 
 def _costs(base: int, distance: str) -> np.ndarray:
@@ -57,19 +59,20 @@ def _costs(base: int, distance: str) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _scores(
+def _score(
     outputs: np.ndarray,
     printed: np.ndarray,
-    have_ended: np.ndarray,
     targets: np.ndarray,
     starts: np.ndarray,
     costs: np.ndarray,
     length_bonuses: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+    totals: np.ndarray,
+    solved: np.ndarray,
+) -> None:
+    """Add up the rewards in place. At first, `solved` says which programs have ended."""
     count, cases = printed.shape
-    totals, solved = np.where(have_ended, 0.0, FAILURE), have_ended.copy()
     for row in range(count):
-        for case in range(cases if have_ended[row] else 0):
+        for case in range(cases if solved[row] else 0):
             start, wanted = starts[case], starts[case + 1] - starts[case]
             cost = float(abs(printed[row, case] - wanted))
             for place in range(start, start + min(printed[row, case], wanted)):
@@ -79,4 +82,4 @@ def _scores(
                 solved[row] = False
             else:
                 totals[row] += CORRECT_BONUS + length_bonuses[row]
-    return totals / (MOST * cases), solved
+        totals[row] /= MOST * cases

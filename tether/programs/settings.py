@@ -11,7 +11,6 @@ from tether.rl.settings import ComputeSettings, Settings
 from tether.sweeps import Seed, SweepSettings
 
 ELITES = 2
-_OF_EVERY_METHOD = {"preset", "length"}
 _GENETIC = {"population", "crossover", "mutation"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -57,11 +56,18 @@ class SearchSettings(Settings):
         return stated
 
     @model_validator(mode="after")
-    def _leave_room_for_a_step(self) -> Self:
+    def _fit_the_method(self) -> Self:
         if self.is_neural and not (self.pg_weight or self.queue_weight):
             raise ValueError("with neither pg_weight nor queue_weight, nothing is learned")
-        if self.is_neural and self.replayed == self.batch_size:
-            raise ValueError("replay_share leaves no new program in a batch")
+        if self.simplify and not self.is_neural:
+            raise ValueError(f"simplify is for the neural methods, not for {self.method}")
+        if self.is_neural and self.replay_share:
+            if not self.pg_weight:
+                raise ValueError("replay_share: only policy gradient learns from replayed programs")
+            if self.replayed in (0, self.batch_size):
+                raise ValueError(
+                    "replay_share leaves no new program in a batch, or no replayed one"
+                )
         if self.budget < self.programs_per_step:
             raise ValueError(
                 f"the budget of {self.preset} is less than one step of {self.programs_per_step} "
@@ -98,10 +104,10 @@ class SearchSettings(Settings):
 
     def in_effect(self) -> dict[str, Any]:
         """Return the settings that the method reads."""
+        names = {"length", *(_GENETIC if self.method == "ga" else ())}
         if self.is_neural:
-            return self.model_dump(exclude=_GENETIC)
-        own = _GENETIC if self.method == "ga" else set()
-        return self.model_dump(include=_OF_EVERY_METHOD | own)
+            names = set(SearchSettings.model_fields) - {"preset", *_GENETIC}
+        return {"method": self.method, "budget": self.budget, **self.model_dump(include=names)}
 
 
 class TuningSettings(Settings):

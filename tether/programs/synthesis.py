@@ -54,9 +54,14 @@ def synthesize(
 def settings_of(preset: str, **changes: Any) -> SearchSettings:
     """Return a preset with our length, which suits small tasks better than the paper's."""
     try:
-        return SearchSettings.model_validate({"preset": preset, "length": USUAL_LENGTH} | changes)
+        settings = SearchSettings.model_validate(
+            {"preset": preset, "length": USUAL_LENGTH} | changes
+        )
     except ValidationError as error:
         raise TetherError(explain(error)) from error
+    if unread := sorted(changes.keys() - settings.in_effect().keys()):
+        raise TetherError(f"The method {settings.method} has no setting {unread[0]}.")
+    return settings
 
 
 def find_program(
@@ -75,8 +80,8 @@ def find_program(
     if right < len(cases):
         raise NoProgramError(
             f"No program was found among {tally.executed:,} of length {settings.length}. The "
-            f"closest gets {right} of {len(cases)} examples right. Try a larger budget, another "
-            "seed or length, or some simpler examples as well.",
+            f"closest, `{program}`, gets {right} of {len(cases)} examples right. Try a larger "
+            "budget, another seed or length, or some simpler examples as well.",
             program,
         )
     return program

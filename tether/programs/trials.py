@@ -40,6 +40,12 @@ class Trial:
         return sha256(json.dumps([self.task, *parts], sort_keys=True).encode()).hexdigest()[:16]
 
     @property
+    def names(self) -> dict[str, Any]:
+        """What tables call it and rank it by."""
+        names = {"preset": self.search.preset, "variant": self.variant, "point": self.point}
+        return names | {"success_weight": self.success_weight}
+
+    @property
     def own_seed(self) -> int:
         """A seed that no other task or repetition has, so that all are independent."""
         entropy = [self.seed, self.index, zlib.crc32(self.task.encode())]
