@@ -57,7 +57,7 @@ def mutate(program: np.ndarray, rate: float, draws: np.random.Generator) -> None
             program[place] = token
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _breed(
     programs: np.ndarray,
     rewards: np.ndarray,

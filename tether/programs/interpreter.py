@@ -37,7 +37,7 @@ _FIRST_PATIENCE = 12
 _NEVER = 2**30
 _REFUSED = -1
 # These allocate nothing, and counting references to their arrays would take a tenth of the time.
-_inlined = njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
+_inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
 
 class Ragged(NamedTuple):
@@ -221,7 +221,7 @@ def _execute(
     return printed, min(steps, limit)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _run_all(
     programs: np.ndarray,
     lengths: np.ndarray,

@@ -58,7 +58,7 @@ def _costs(base: int, distance: str) -> np.ndarray:
     return (around if distance == "circular" else gaps) / base
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _score(
     outputs: np.ndarray,
     printed: np.ndarray,
