@@ -31,11 +31,19 @@ def test_the_last_line_is_a_program_that_does_the_job_and_has_nothing_to_spare(t
 
 
 def test_strings_are_their_character_codes_in_any_encoding_and_letter_case(tether):
-    lines = '{"Input": "HAL", "Output": "IBM"}\r\n\r\n{"Input": "è", "Output": "é"}\r\n'
+    lines = '{"Input": "HAL", "Output": "IBM"}\r\n\r\n{"Input": "è", "Output": "e\u0301"}\r\n'
     program = tether("synthesize", written(lines, "shift.jsonl", "utf-16")).stdout.strip()
     assert oracle.run(program, b"HAL")[0] == list(b"IBM")
     assert oracle.run(program, [0xE8])[0] == [0xE9]
     assert tether("synthesize", "-", stdin=lines).stdout.strip() == program
+
+
+def test_one_example_among_hundreds_counts():
+    examples = [{"input": [n], "output": [n]} for n in range(1, 200)]
+    assert synthesize(examples) == ",."
+    examples.insert(1, {"input": [0], "output": []})
+    program = synthesize(examples)
+    assert [oracle.run(program, [n])[0] for n in (0, 1, 255)] == [[], [1], [255]]
 
 
 def test_a_spent_budget_is_an_error_and_prints_no_program(tether):

@@ -30,6 +30,7 @@ def alone(tmp_path_factory):
     """Without dropout, whose masks each process draws for itself."""
     project = SmallProject(tmp_path_factory.mktemp("alone") / "project", dropout_rate=0.0)
     mixed = {"steps": 4, "accumulate": 2, "passes": 2, "ml_weight": 0.3, "entropy_weight": 0.01}
+    mixed["queue_weight"] = 0.1
     # At their usual rate, the signals would turn the rounding of tiny gradients into large steps.
     ml = {"steps": 6, "freeze_encoder": False, "signal_learning_rate": 1e-3}
     project.set(ml=ml, rl=mixed)

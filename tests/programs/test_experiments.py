@@ -2,7 +2,7 @@ import re
 
 import pandas as pd
 import pytest
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from stages.params import read_yaml
 from tests.pipeline.imports import ROOT
@@ -12,7 +12,7 @@ from tether.programs.records import Shelf
 from tether.programs.repetitions import repeat
 from tether.programs.report import page_of
 from tether.programs.results import Results
-from tether.programs.settings import Params, SearchSettings
+from tether.programs.settings import Params, ScoringSettings, SearchSettings, TuningSettings
 from tether.programs.tasks import PROBLEMS
 from tether.programs.trials import trials_of
 from tether.project import FURTHER_PRESETS
@@ -161,9 +161,6 @@ def test_every_kind_of_method_runs_on_the_regression_tasks(preset, tmp_path):
 
 
 def test_every_setting_is_documented():
-    sections = [field.default or field.annotation for field in Params.model_fields.values()]
-    own = {"ScoringSettings", "SearchSettings"}
-    kinds = [type(s) if isinstance(s, BaseModel) else s for s in sections]
-    names = {n for k in kinds if getattr(k, "__name__", "") in own for n in k.model_fields}
-    documented = re.findall(r"(\w+)`", (ROOT / "docs/programs.md").read_text(encoding="utf-8"))
-    assert names | set(Params.model_fields) | {"replay", "success_weight"} <= set(documented)
+    sections = Params, SearchSettings, ScoringSettings, TuningSettings
+    documented = re.findall(r"(\w+)[`.]", (ROOT / "docs/programs.md").read_text(encoding="utf-8"))
+    assert {name for section in sections for name in section.model_fields} <= set(documented)

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.pipeline.forked import SmallProject
+from tests.pipeline.project import Project
 from tests.slurm.cluster import CONFIG, RefusedError, cluster, slurm
 from tests.waiting import wait_until
 
@@ -71,3 +72,16 @@ def test_a_training_job_that_is_cancelled_midway_resumes(daemons, tmp_path):
     assert 50 <= saved == resumed < 400
     assert project.trained("rl") == unbroken.trained("rl")
     assert (project / "results/report.html").exists()
+
+
+def test_the_repetitions_of_program_synthesis_run_as_jobs(daemons, tmp_path):
+    project = Project(tmp_path)
+    (project / "pipelines/programs/params.yaml").write_text(
+        "{seed: 0, tasks: echo-second-seq, repetitions: 2, search: {preset: ga-100K, length: 25},"
+        " compute: {shards: 2}}"
+    )
+    project.run("snakemake", *PROFILE, *PROMPTLY, "programs_all")
+    logs = project.folder.glob(".snakemake/slurm_logs/rule_programs_shard/**/*.log")
+    done = sorted(re.findall(r"repetition (\d): solves", log.read_text()) for log in logs)
+    assert done == [["0"], ["1"]]
+    assert "2 of 2" in (project / "results/programs/report.html").read_text()

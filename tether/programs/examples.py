@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from tether.errors import TetherError
 from tether.programs.language import STEP_LIMIT
@@ -71,7 +72,7 @@ def _values(row: Row, side: str, base: int) -> list[int]:
     """Return a list's numbers, or the code of each character of a string."""
     cell = _cell(row, side)
     values = []
-    for item in cell:
+    for item in normalize("NFC", cell) if isinstance(cell, str) else cell:
         value: Any = ord(item) if isinstance(cell, str) else item
         if isinstance(value, bool) or not isinstance(value, Real) or value not in range(base):
             shown = f"{item!r:.60}" + (f" (code {value})" if isinstance(cell, str) else "")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from tether.errors import TetherError, check_is_list, explain
@@ -10,12 +11,12 @@ from tether.programs.examples import checked_cases
 from tether.programs.interpreter import Interpreter
 from tether.programs.language import MAX_BASE
 from tether.programs.presets import USUAL_LENGTH, USUAL_PRESET
-from tether.programs.reward import CaseScorer
+from tether.programs.reward import CaseScorer, Scorer, Scores
 from tether.programs.search import search
 from tether.programs.settings import ScoringSettings, SearchSettings
 from tether.programs.simplify import simplified
 from tether.programs.tally import Tally
-from tether.programs.tasks import Case
+from tether.programs.tasks import TRAINING_CASES, Case
 from tether.tables.table import BARE, Row
 
 
@@ -72,7 +73,7 @@ def find_program(
     watch: Callable[[Tally], None] | None = None,
 ) -> str:
     """Search, simplify, and run the result once more on each case by itself."""
-    scorer, interpreter = CaseScorer(cases, base, ScoringSettings()), Interpreter(base)
+    scorer, interpreter = _scorer(cases, base), Interpreter(base)
     tally = search(scorer, settings, seed, Tally(watch))
     program = simplified(tally.best.program, scorer) if tally.best.solved else tally.best.program
     runs = ((interpreter.run(program, given), wanted) for given, wanted in cases)
@@ -85,3 +86,23 @@ def find_program(
             program,
         )
     return program
+
+
+def _scorer(cases: Sequence[Case], base: int) -> Scorer:
+    """Score on a few cases of all lengths, and on the others only what gets those few right."""
+    every = CaseScorer(cases, base, ScoringSettings())
+    if len(cases) <= TRAINING_CASES:
+        return every
+    by_length = sorted(cases, key=lambda case: len(case[0]))
+    places = np.linspace(0, len(cases) - 1, TRAINING_CASES).astype(int)
+    few = CaseScorer([by_length[place] for place in places], base, ScoringSettings())
+
+    def score(programs: np.ndarray, lengths: np.ndarray | None = None) -> Scores:
+        rewards, solved = few(programs, lengths)
+        if len(rows := np.flatnonzero(solved)):
+            on_all, solved[rows] = every(programs[rows], None if lengths is None else lengths[rows])
+            # Less than one of the few is worth, so that these stay ahead of all other programs.
+            rewards[rows] -= (1 - on_all.clip(0)) / (2 * TRAINING_CASES)
+        return Scores(rewards, solved)
+
+    return score
