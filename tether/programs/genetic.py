@@ -25,7 +25,7 @@ def _below(count: int, draws: np.random.Generator) -> int:
 @njit(forceinline=True)
 def _move(program: np.ndarray, source: int, target: int, token: int) -> None:
     """Take out the token at `source`, and put `token` in so that it lands at `target`."""
-    one = uintp(1)  # With unsigned indices, each loop becomes one move of memory.
+    one = uintp(1)  # With unsigned indices, these loops move many tokens at once.
     for step in range(target - source):
         program[uintp(source + step)] = program[uintp(source + step) + one]
     for step in range(source - target):
@@ -80,8 +80,10 @@ def _breed(
             born[row, place] = programs[parent, place]
     for row in range(ELITES, count - 1, 2):
         if draws.random() < crossover:
-            for place in range(_below(length, draws), length):
-                born[row, place], born[row + 1, place] = born[row + 1, place], born[row, place]
+            cut = _below(length, draws)
+            first, second = born[row, cut:], born[row + 1, cut:]
+            for place in range(len(first)):
+                first[place], second[place] = second[place], first[place]
     for row in range(ELITES, count):
         mutate(born[row], mutation, draws)
     return born

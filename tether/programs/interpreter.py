@@ -36,6 +36,9 @@ from tether.programs.language import (
 _FIRST_PATIENCE = 12
 _NEVER = 2**30
 _REFUSED = -1
+# What each token does to the cell and to the pointer.
+_CHANGES, _MOVES = np.zeros((2, READ + 1), np.int64)
+_CHANGES[[PLUS, MINUS]] = _MOVES[[RIGHT, LEFT]] = 1, -1
 # These allocate nothing, and counting references to their arrays would take a tenth of the time.
 _inlined = njit(forceinline=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
 
@@ -173,9 +176,9 @@ def _execute(
         value = np.int64(tape[cell])
         steps += 1
         if token <= MINUS:  # Half of all steps, without a branch to mispredict.
-            value += int(token == PLUS) - int(token == MINUS)
-            tape[cell] = value + base * (int(value < 0) - int(value == base))
-            pointer = max(pointer + int(token == RIGHT) - int(token == LEFT), 0)
+            value += _CHANGES[token]
+            tape[cell] = base - 1 if value < 0 else 0 if value == base else value
+            pointer = max(pointer + _MOVES[token], 0)
             lowest, highest = min(lowest, pointer), max(highest, pointer)
         elif token == PRINT:
             if printed < len(output):
