@@ -56,7 +56,9 @@ def create_project(
     if preset in FURTHER_PRESETS:
         params = Path("pipelines", preset.partition("-")[0], "params.yaml")
         files[params] = FURTHER_PRESETS[preset].read_text(encoding="utf-8")
-    files[Path("params.yaml")] = _params(preset if preset in PRESETS else "default", changes)
+        del files[Path("dvc.yaml")]  # `dvc checkout` fails on stages that have never run.
+    else:
+        files[Path("params.yaml")] = _params(preset, changes)
     inside = {source: place for source in data if (place := _place_inside(source, folder))}
     files[Path(".gitignore")] += "".join(map(_ignore_rule, inside.values()))
     copies = {source: place for source, place in places.items() if place != inside.get(source)}

@@ -1,6 +1,7 @@
 # Program synthesis. As in the dvc.yaml of summarization, this is the one statement of the graph.
 # A job that `keys_its_parts` keeps each under its own settings, and starts anew only when its code
 # or one of its `libraries` changes.
+# Nothing is cached, or `dvc checkout` and `dvc pull` would fail for whoever has not run this.
 stages:
   programs_check:
     wdir: ../..
@@ -19,8 +20,8 @@ stages:
       - tether/rl/settings.py
       - tether/sweeps.py
     outs:
-      - work/programs/checked
-      - work/done/programs_check
+      - work/programs/checked: {cache: false}
+      - work/done/programs_check: {cache: false}
 
   programs_search:
     wdir: ../..
@@ -82,7 +83,7 @@ stages:
       - tether/sweeps.py
     outs:
       - results/programs/runs.jsonl: {cache: false}
-      - work/done/programs_search
+      - work/done/programs_search: {cache: false}
 
   programs_report:
     wdir: ../..
@@ -115,9 +116,9 @@ stages:
       - tether/report/gallery.js
       - tether/report/page.html
     outs:
-      - results/programs/report.html
-      - results/programs/plots
+      - results/programs/report.html: {cache: false}
+      - results/programs/plots: {cache: false}
       - results/programs/tables: {cache: false}
-      - work/done/programs_report
+      - work/done/programs_report: {cache: false}
     metrics:
       - results/programs/metrics.json: {cache: false}

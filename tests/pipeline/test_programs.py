@@ -88,7 +88,7 @@ def test_interrupted_searches_leave_no_process_and_end_as_unbroken_ones(tmp_path
     assert runs(broken) == runs(unbroken)
 
 
-def test_the_papers_grid_goes_to_slurm_from_a_new_project(tmp_path):
+def test_a_new_project_sends_the_papers_grid_to_slurm_and_runs_experiments(tmp_path):
     project = Project(tmp_path / "checkout")
     project.run("tether", "init", str(tmp_path / "new"), "--preset", "programs-paper")
     project.folder = tmp_path / "new"
@@ -96,3 +96,10 @@ def test_the_papers_grid_goes_to_slurm_from_a_new_project(tmp_path):
     assert re.search(r"programs_shard +650\n", log)
     assert "gpu" not in log
     assert "tether/" not in (project / PIPELINE).read_text()
+
+    state(project, search={"preset": "rand-1K"})
+    project.commit()
+    project.run("dvc", "exp", "run", PIPELINE, "--set-param", f"{PARAMS}:repetitions=2")
+    project.run("dvc", "checkout")
+    assert len(runs(project)) == 8
+    assert "solves_held_out" in project.run("dvc", "metrics", "show")
