@@ -52,13 +52,13 @@ def create_project(
     if data:
         path = places[data[0]] if len(data) == 1 else places[data[0]].parent
         changes = {**changes, "data": {**changes["data"], "path": path.as_posix()}}
-    files = _template_files()
+    # One pipeline alone, as many of DVC's commands fail on stages that have never run.
     if preset in FURTHER_PRESETS:
-        params = Path("pipelines", preset.partition("-")[0], "params.yaml")
-        files[params] = FURTHER_PRESETS[preset].read_text(encoding="utf-8")
-        del files[Path("dvc.yaml")]  # `dvc checkout` fails on stages that have never run.
+        pipeline = Path("pipelines", preset.partition("-")[0])
+        params = FURTHER_PRESETS[preset].read_text(encoding="utf-8")
     else:
-        files[Path("params.yaml")] = _params(preset, changes)
+        pipeline, params = Path(), _params(preset, changes)
+    files = _template_files(pipeline / "dvc.yaml") | {pipeline / "params.yaml": params}
     inside = {source: place for source in data if (place := _place_inside(source, folder))}
     files[Path(".gitignore")] += "".join(map(_ignore_rule, inside.values()))
     copies = {source: place for source, place in places.items() if place != inside.get(source)}
@@ -78,16 +78,15 @@ def create_project(
         _start_repository(folder, [*files, *LINKS])
 
 
-def _template_files() -> dict[Path, str]:
+def _template_files(pipeline: Path) -> dict[Path, str]:
     found = (file for name in COPIED for file in [TEMPLATE / name, *(TEMPLATE / name).rglob("*")])
     files = {
         file.relative_to(TEMPLATE): file.read_text(encoding="utf-8")
         for file in found
         if file.is_file() and file.parent.name != "__pycache__"
     }
-    for file in [TEMPLATE / "dvc.yaml", *sorted(TEMPLATE.glob("pipelines/*/*.yaml"))]:
-        text = file.read_text(encoding="utf-8")
-        files[file.relative_to(TEMPLATE)] = _LIBRARY_DEPENDENCIES.sub(rf"\1{VERSION_FILE}\n", text)
+    stages = (TEMPLATE / pipeline).read_text(encoding="utf-8")
+    files[pipeline] = _LIBRARY_DEPENDENCIES.sub(rf"\1{VERSION_FILE}\n", stages)
     return files | {VERSION_FILE: exact_version() + "\n"}
 
 

@@ -85,7 +85,7 @@ def test_the_table_follows_from_the_summaries_of_each_seed(project):
 
 
 def test_under_dvc_a_new_variant_reruns_nothing_else(project):
-    project.run("dvc", "commit", "--force")
+    project.run("dvc", "commit", "--force", "dvc.yaml")
     project.commit()
     before = trained(project)
     added = {"brief": {"rl.steps": 1, "seeds": [1]}}
