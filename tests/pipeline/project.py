@@ -28,7 +28,7 @@ class Project:
         self.folder = folder
         (folder / ".dvc").mkdir(parents=True)
         for name in FOLDERS:
-            shutil.copytree(ROOT / name, folder / name)
+            shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("dvc.lock"))
         for name in [*FILES, ".gitignore"]:
             shutil.copy(ROOT / name, folder / name)
         shutil.copy(ROOT / "profiles", folder, follow_symlinks=False)
