@@ -52,13 +52,14 @@ class Markers:
     def resume_key(self, job: Job) -> str:
         """Hash all that decides a job's work, but for the number of steps that it trains."""
         params = {name: part for name, part in job.params.items() if name != "compute"}
+        inputs = job.inputs
         if job.meta.get("keys_its_parts"):  # So that one changed setting does not redo them all.
-            params = {}
+            params, inputs = {}, self._graph.sources(job)
         if section := job.meta.get("trains"):
             params[section] = {**params[section], "steps": None}
         libraries = list(map(version, job.meta.get("libraries", LIBRARIES)))
         # Not where its files are, so that copies of a job can take over each other's work.
-        files = sorted((Path(file).name, own) for file, own in self.contents(job.inputs).items())
+        files = sorted((Path(file).name, own) for file, own in self.contents(inputs).items())
         return _hash(job.command.partition(COPY)[0].strip(), params, files, libraries)[:16]
 
     def is_proven(self, job: Job) -> bool:

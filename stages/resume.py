@@ -45,15 +45,22 @@ class Resume:
             shutil.rmtree(stale)
         return cls(folder)
 
+    def to_do[Part](
+        self, parts: Sequence[Part], is_done: Callable[[Part], bool] = lambda _: False
+    ) -> list[Part]:
+        """Return the parts that fall to this shard, or else all, but for those that are done."""
+        own = parts[self.shard :: self.shards]
+        left = [part for part in own if not is_done(part)]
+        if len(left) < len(own):
+            logger.info("Resuming: %d of %d parts are done.", len(own) - len(left), len(own))
+        return left
+
     def in_parts[Part, Row: BaseModel](
         self, parts: Sequence[Part], work: Callable[[Part], Sequence[Row]], row_type: type[Row]
     ) -> Iterator[Row] | None:
         """Do each part that is not stored yet. Return the rows of all, unless this is a shard."""
         files = [self.folder / f"part-{number}.jsonl" for number in range(len(parts))]
-        own = range(len(parts))[self.shard :: self.shards]
-        left = [number for number in own if not files[number].exists()]
-        if len(left) < len(own):
-            logger.info("Resuming: %d of %d parts are done.", len(own) - len(left), len(own))
+        left = self.to_do(range(len(parts)), lambda number: files[number].exists())
         for number in tqdm(left, unit="part", leave=False, disable=None):
             rows = work(parts[number])
             with replacing(files[number]) as draft:

@@ -1,10 +1,12 @@
 """Sweeps: named variants of a pipeline's settings, each repeated over seeds. It knows no task."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Annotated, Any, ClassVar, Self, get_args, get_origin
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -89,6 +91,16 @@ def variants_of(stated: Mapping[str, Any], schema: type[BaseModel]) -> list[Vari
     if (count := sum(len(variant.runs) for variant in variants)) > MAX_RUNS:
         raise TetherError(f"sweep: {count:,} runs are over the limit of {MAX_RUNS:,}.")
     return variants
+
+
+def all_variants(stated: Mapping[str, Any], schema: type[BaseModel]) -> list[Variant]:
+    """Return `variants_of` or, without a sweep, the default alone."""
+    return variants_of(stated, schema) or [Variant(DEFAULT, {**stated, "sweep": {}})]
+
+
+def key_of(settings: object) -> str:
+    """Hash settings into a name for their work."""
+    return sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -2,14 +2,13 @@ import atexit
 import shlex
 from contextlib import ExitStack
 from functools import cache, partial
-from importlib import import_module
 
 from stages.check import check
 from stages.jobs import MARKERS
 from stages.locks import whole_project
 from stages.markers import Markers
 from stages.params import PARAMS, checked_params, checked_variants, read_yaml
-from stages.pipelines import FURTHER
+from stages.pipelines import FURTHER, pipeline_of
 from stages.schedule import share_of_cores
 from stages.sweep import whole_graph
 from tether.errors import TetherError
@@ -23,9 +22,9 @@ def checked_graph(task):
         stated = read_yaml(PARAMS)
         check(checked_params(stated), checked_variants(stated))
         return whole_graph(stated)
-    stage = import_module(f"stages.{task}.check")
-    graph = stage.PIPELINE.graph(stated := stage.PIPELINE.stated())
-    stage.check(stated)
+    pipeline = pipeline_of(task)
+    graph = pipeline.graph(stated := pipeline.stated())
+    pipeline.expand(stated)
     return graph
 
 

@@ -5,12 +5,12 @@
 stages:
   programs_check:
     wdir: ../..
-    cmd: python -m stages.programs.check
+    cmd: python -m stages.check_task programs
     meta: {gate: true}
     params:
       - pipelines/programs/params.yaml:
     deps:
-      - stages/programs/check.py
+      - stages/check_task.py
       - stages/programs/pipeline.py
       - tether/programs/language.py
       - tether/programs/presets.py
@@ -107,14 +107,14 @@ stages:
       - tether/programs/tasks.py
       - tether/programs/trials.py
       - tether/report/curves.py
+      - tether/report/gallery.js
+      - tether/report/page.html
       - tether/report/page.py
       - tether/report/plots.py
       - tether/report/standings.py
       - tether/report/statistics.py
       - tether/rl/settings.py
       - tether/sweeps.py
-      - tether/report/gallery.js
-      - tether/report/page.html
     outs:
       - results/programs/report.html: {cache: false}
       - results/programs/plots: {cache: false}

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from stages.pipelines import Pipeline
 from tether.programs.settings import Params
+from tether.programs.trials import trials_of
 
-PIPELINE = Pipeline.further("programs", Params)
+PIPELINE = Pipeline.further("programs", Params, trials_of)
 
-CHECKED = Path("work/programs/checked")
 LOGS = Path("logs/programs")
 RESULTS = Path("results/programs")
 RUNS = RESULTS / "runs.jsonl"

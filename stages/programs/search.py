@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from stages.programs.pipeline import LOGS, PIPELINE, RUNS
 from stages.resume import Resume
-from stages.runner import logger, run
+from stages.runner import run
 from tether.jsonl import write_rows
 from tether.processes import as_they_finish
 from tether.programs.records import Shelf
@@ -24,10 +24,7 @@ def main(params: Params, stated: Mapping[str, Any], resume: Resume) -> None:
     trials, shelf = trials_of(stated), Shelf(resume.folder)
     # The slowest first, so that no core is left alone with one at the end.
     different = sorted({t.key: t for t in trials}.values(), key=lambda t: not t.search.is_neural)
-    own = different[resume.shard :: resume.shards]
-    left = [trial for trial in own if not shelf.has(trial)]
-    if len(left) < len(own):
-        logger.info("Resuming: %d of %d searches are done.", len(own) - len(left), len(own))
+    left = resume.to_do(different, shelf.has)
     work = partial(repeat, shelf=shelf, compute=params.compute, logs=LOGS)
     cores_each = max((trial.search.workers for trial in left if trial.search.is_neural), default=1)
     with tqdm(total=len(left), unit="search", smoothing=0, leave=False, disable=None) as bar:

@@ -8,12 +8,12 @@ from dvc.repo import Repo
 from stages.graph import Graph
 from stages.params import PARAMS, read_yaml
 from stages.paths import SECTIONS, VARIANTS
-from stages.programs.pipeline import PIPELINE
+from stages.pipelines import pipeline_of
 from stages.sweep import whole_graph
 from tests.pipeline.imports import ROOT, code_used_by, imported_names
 from tests.pipeline.project import Project
 
-TASKS = ("summarization", "programs")
+TASKS = ("summarization", "programs", "routing")
 
 
 @pytest.fixture
@@ -48,14 +48,16 @@ def test_we_read_dvc_yaml_as_dvc_does(graph, tmp_path, monkeypatch):
 
 
 def test_each_job_depends_on_the_code_it_imports_and_no_other(graph):
-    programs = PIPELINE.graph(PIPELINE.stated())
-    graph = Graph([*graph.jobs, *programs.jobs])
+    pipelines = map(pipeline_of, TASKS[1:])
+    graph = Graph([*graph.jobs, *(j for p in pipelines for j in p.graph(p.stated()).jobs)])
     for job in graph.jobs:
         files = (f for path in graph.sources(job) for f in [path, *path.rglob("*")])
         listed = {f.as_posix() for f in files if f.suffix == ".py" and f.name != "__init__.py"}
         # A variant's job runs all that comes before it.
         run = [job, *(graph.leading_to(job.inputs) if job.meta.get("sweeps") else ())]
-        modules = (one.command.split()[2].replace(".", "/") + ".py" for one in run)
+        modules = [one.command.split()[2].replace(".", "/") + ".py" for one in run]
+        if "stages/check_task.py" in modules:
+            modules.append(f"stages/{job.command.split()[-1]}/pipeline.py")
         assert listed == set().union(*map(code_used_by, modules)), job.name
 
 
@@ -70,7 +72,8 @@ def test_imports_point_one_way():
 
 def test_no_stage_imports_torch_before_it_needs_a_model_or_another_task_at_all(graph):
     stages = ", ".join({job.command.split()[2] for job in graph.jobs})
-    code = f"import sys, {stages}; print({{'torch', 'tether.programs'}} & set(sys.modules))"
+    heavy = {"torch", *(f"tether.{task}" for task in TASKS[1:])}
+    code = f"import sys, {stages}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True) == "set()\n"
 
 

@@ -12,6 +12,7 @@ import click
 from tether.cli.compare import compare
 from tether.cli.data import data
 from tether.cli.init import init
+from tether.cli.route import route_command
 from tether.cli.score import score
 from tether.cli.summarize import summarize
 from tether.cli.synthesize import synthesize
@@ -46,11 +47,11 @@ def _show_version(context: click.Context, _: click.Parameter, is_asked: bool) ->
 
 @click.group(
     cls=_Commands,
-    commands=[init, data, summarize, score, compare, terms, synthesize],
+    commands=[init, data, summarize, score, compare, terms, synthesize, route_command],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option(
     "--version", is_flag=True, expose_value=False, callback=_show_version, help="Show the version."
 )
 def main() -> None:
-    """Train summarizers that keep to your limits, and use them. Or search for programs."""
+    """Train summarizers that keep to your limits, and use them. Or find programs and tours."""

@@ -1,11 +1,9 @@
 """The searches that settings call for: each variant or grid point, task, seed and repetition."""
 
-import json
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 from itertools import product
 from typing import Any
 
@@ -15,7 +13,7 @@ from pydantic import ValidationError
 from tether.errors import TetherError, explain
 from tether.programs.presets import GRIDS, REPLAY_GRID
 from tether.programs.settings import Params, ScoringSettings, SearchSettings
-from tether.sweeps import DEFAULT, Variant, variants_of
+from tether.sweeps import all_variants, key_of
 
 MAX_TRIALS = 100_000
 
@@ -37,7 +35,7 @@ class Trial:
     def key(self) -> str:
         """A hash of all that decides its result. Names and the other trials are no part of it."""
         parts = self.search.in_effect(), self.scoring.model_dump(), self.own_seed
-        return sha256(json.dumps([self.task, *parts], sort_keys=True).encode()).hexdigest()[:16]
+        return key_of([self.task, *parts])
 
     @property
     def names(self) -> dict[str, Any]:
@@ -55,8 +53,7 @@ class Trial:
 def trials_of(stated: Mapping[str, Any]) -> list[Trial]:
     """Expand valid settings."""
     trials: list[Trial] = []
-    variants = variants_of(stated, Params) or [Variant(DEFAULT, {**stated, "sweep": {}})]
-    for variant in variants:
+    for variant in all_variants(stated, Params):
         own = Params.model_validate(variant.stated)
         weight = own.tuning.success_weight if own.tuning else None
         with variant.blamed():

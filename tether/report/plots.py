@@ -35,14 +35,16 @@ def panels(count: int, height: float = 2.8, **sharing: bool) -> tuple[Figure, li
     return figure, axes[:count]
 
 
-def add_legend(figure: Figure) -> None:
+def add_legend(figure: Figure, columns: int = 4) -> None:
     """Put one legend under the figure, with each label once."""
     entries = {
         label: handle
         for panel in figure.axes
         for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+    )
 
 
 def plot_curves(

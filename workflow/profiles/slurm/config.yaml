@@ -5,7 +5,7 @@ executor: slurm
 jobs: 32
 # The threads of each job that runs a model or reads the whole corpus.
 cores: 8
-set-threads: {shard: 8, programs_shard: 4}
+set-threads: {shard: 8, programs_shard: 4, routing_shard: 8}
 
 # A job that is pre-empted, cancelled or out of time goes on from its last checkpoint.
 retries: 5
@@ -38,3 +38,7 @@ set-resources:
   shard: *decoding
   programs_search: &searching {runtime: 240}
   programs_shard: *searching
+  routing_pretrain: &routing {gpu: 1, mem_mb: 32000, runtime: 1440}
+  routing_joint: *routing
+  routing_evaluate: *routing
+  routing_shard: *routing
