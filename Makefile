@@ -34,6 +34,7 @@ bench: $(INSTALLED)
 	done
 	$(IN_VENV) python -m benchmarks.corpus
 	$(IN_VENV) python -m benchmarks.programs
+	$(IN_VENV) python -m benchmarks.routing
 
 install: $(INSTALLED)
 

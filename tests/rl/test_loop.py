@@ -51,8 +51,8 @@ def test_a_task_may_end_the_run_and_keep_only_some_rows():
         def is_done(self):
             return self.model[0].item() > 9.5
 
-    history = train(Brief(), steps=50, validate_every=50)
-    assert ([row["step"] for row in history.rows], history.kept_step) == ([0, 4, 8, 10], 10)
+    history = train(Brief(), steps=50, validate_every=6)
+    assert ([row["step"] for row in history.rows], history.kept_step) == ([0, 4, 6, 8, 10], 10)
 
 
 def test_keeps_the_best_weights_and_stops_when_none_beat_them():

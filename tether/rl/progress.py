@@ -51,8 +51,8 @@ class Progress:
         return History(self.rows, self.best_step, list(self.warnings.values()))
 
     def add(self, row: Row, steps_per_row: int) -> None:
-        """Count a step. The one before it stays if its number is a multiple."""
-        if self.step % steps_per_row:
+        """Count a step. The one before it stays if it was validated, or is a multiple."""
+        if self.step % steps_per_row and self.step != self.validated_step:
             self.rows.pop()
         self.rows.append(row)
 
