@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from tabulate import tabulate
 
+from tether.routing.cities import Cities
 from tether.routing.reading import read_problems
 from tether.routing.route import compile_search, route
 from tether.routing.tsplib import read_tour
-from tether.routing.cities import Cities
 from tether.tables.text import read_lines
 
 SIDE = 1_000_000

@@ -3,12 +3,12 @@
 seed: 0
 
 fragment: {size: 40, new: 24, neighbours: 12}
-solver: {width: 64, layers: 3, heads: 4}
+solver: {width: 64, layers: 3, heads: 4, sees_distances: true}
 policy: {action: cell, node_width: 16, channels: 8}
 decode: {starts: 16}
 
 pretrain:
-  steps: 6000
+  steps: 4500
   cities: 40
   batch_size: 16
   starts: 20
@@ -17,7 +17,7 @@ pretrain:
   validate_every: 500
 
 joint:
-  steps: 120
+  steps: 100
   cities: 250
   episodes: 32
   decode: {starts: 4, symmetries: 2}
@@ -25,7 +25,6 @@ joint:
   learning_rate: 1e-3
   schedule: linear
   gae_lambda: 0.5
-  anchor_weight: 0
   entropy_target: 1.5
   finetune: {updates: 10, batch_size: 16, learning_rate: 3e-4}
   validate_every: 20

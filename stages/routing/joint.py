@@ -10,9 +10,10 @@ from stages.routing.pipeline import MODELS, PIPELINE, PRETRAINED
 from stages.routing.training import train_each
 from stages.runner import run
 from tether.routing.joint import JointTraining
-from tether.routing.model import Router
+from tether.routing.model import Router, digest_of
 from tether.routing.runs import Run
 from tether.routing.settings import Params
+from tether.sweeps import key_of
 
 
 def main(_: Params, stated: Mapping[str, Any], resume: Resume) -> None:
@@ -23,7 +24,11 @@ def main(_: Params, stated: Mapping[str, Any], resume: Resume) -> None:
         task = JointTraining(router, own.joint, own.pretrain.starts, own.seed)
         return router, task, task.loop_settings
 
-    train_each(stated, start, ["solver", "pretrain", "fragment", "policy", "joint"], resume, MODELS)
+    def key(one: Run) -> str:
+        own = one.key("solver", "pretrain", "fragment", "policy", "joint")
+        return key_of([own, digest_of(PRETRAINED / one.name)])
+
+    train_each(stated, start, key, resume, MODELS)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def main(_: Params, stated: Mapping[str, Any], resume: Resume) -> None:
         router = Router(own.design, own.seed).to(device)
         return router, Pretraining(router.solver, own.pretrain, own.seed), own.pretrain
 
-    train_each(stated, start, ["solver", "pretrain"], resume, PRETRAINED)
+    train_each(stated, start, lambda one: one.key("solver", "pretrain"), resume, PRETRAINED)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What the two training stages share."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -24,19 +24,19 @@ Start = Callable[[Run, torch.device], tuple[Router, Task[Any], LoopSettings]]
 
 
 def train_each(
-    stated: Mapping[str, Any], start: Start, sections: Sequence[str], resume: Resume, to: Path
+    stated: Mapping[str, Any], start: Start, key: Callable[[Run], str], resume: Resume, to: Path
 ) -> None:
-    """Train each run, and save it unless this is a shard. `sections` decide its result.
+    """Train each run, and save it unless this is a shard. `key` hashes what decides it.
 
     One that a shard, an earlier call or an equal run has finished only takes its last checkpoint.
     """
     keep_freed_memory()
     device, runs = prepare_device(shard=resume.shard), runs_of(stated)
     if resume.shard is not None:
-        runs = resume.to_do([*{run.key(*sections): run for run in runs}.values()])
+        runs = resume.to_do([*{key(run): run for run in runs}.values()])
     for run in runs:
         logger.info("Training %s.", run.name)
-        (folder := resume.folder / run.key(*sections)).mkdir(exist_ok=True)
+        (folder := resume.folder / key(run)).mkdir(exist_ok=True)
         router, task, settings = start(run, device)
         trainer = Trainer(task, settings, run.params.seed, Checkpoints(folder, run.params.compute))
         history = trainer.run(LOGS / run.name / task.name)

@@ -43,7 +43,12 @@ def scattered(count):
         ("a.csv", "Depots\n\nName;Y (km);X (km)\na;0;0,5\nb;40;30,5\n;;\nc;0;30,5\nd;40;0,5\n"),
         ("a.csv", "0,0\n30,40\n\n30,0\n0,40"),
         ("a.csv", 'a,0,0\n"b, c",30,40\nd,30,0\ne,0,40'),
-        ("a.txt", "# id x y\n0 0 0\n1  30 40\n2 30 0\n3 0 40\n"),
+        ("a.txt", "# id x y\n1 0 0\n2  30 40\n# far\n3 30 0\n4 0 40\n"),
+        ("a.txt", "Four depots\n4\n001 0 0\n002 30 40\n003 30 0\n004 0 40\n"),
+        ("a.txt", "Depots\nname YCOORD. XCOORD.\na 0 0\nb 40 30\nc 0 30\nd 40 0\n"),
+        ("a.csv", '#1,0,0\n"",""\n#2,30,40\n|\n\xa0\nDepot,30,0\nB,0,40'),
+        ("a.csv", "Dimension: metres\n,x,y\n,0,0\n,30,40\n,30,0\n,0,40\n"),
+        ("a.tsp", TSP.replace(" : ", " ")),
         ("a.txt", "x y\n0 0\n30 40\n30 0\n0 40\n"),
         ("a.txt", "0 0 30 40 30 0 0 40"),
         ("a.json", '[{"x": 0, "y": 0}, {"x": 30, "y": 40}, {"x": 30, "y": 0}, {"x": 0, "y": 40}]'),
@@ -73,8 +78,17 @@ def test_each_type_rounds_by_its_own_rule(tether, kind, length):
     assert tours_in() == [[7, 9]]
 
 
-def test_latitude_and_longitude_give_kilometres_on_the_globe(tether):
-    text = "city,Longitude,Latitude\nA,0,0\nB,90,0\nC,0,90\n"
+@pytest.mark.parametrize("text", ["ID,x,y\n10,0,0\n0,3,4\n7,3,0\n", "id x y\n10 0 0\n0 3 4\n7 3 0"])
+def test_a_tables_own_ids_are_kept_and_a_link_is_written_through(tether, text):
+    Path("link.tour").symlink_to("out.tour")
+    tether("route", written(text), "-o", "link.tour")
+    assert tours_in() == [[10, 0, 7]]
+
+
+@pytest.mark.parametrize(
+    "text", ["city,Longitude,Latitude\nA,0,0\nB,90,0\nC,0,90\n", "# lat,lon_deg\n0,0\n0,90\n90,0"]
+)
+def test_latitude_and_longitude_give_kilometres_on_the_globe(tether, text):
     assert float(tether("route", written(text)).stdout.split()[1]) == pytest.approx(
         30022.7, abs=0.1
     )
@@ -133,8 +147,17 @@ def test_a_tour_can_be_scored_improved_and_drawn(tether):
         ("x;y\n1,234;2\n3;4\n", "the comma in '1,234' is unclear"),
         ("x,y,lat,lon\n1,2,3,4\n", "which of"),
         ("lat,lon\n1,2\n120,3\n", "line 3: this is no latitude"),
+        ("x,y,x\n1,2,3\n", "which of"),
+        ("lat (rad),lon (rad)\n1,2\n", "is no coordinate"),
+        ("0,1\n0.5,0.25\n", "pandas' header"),
+        ("3\n1 2\n3 4\n", "announces 3 cities, but has 2"),
+        ("#N/A,#N/A\n1,2\n", "line 1: '#N/A' is no coordinate"),
+        ("1 45 68 10 9 9\n2 45 70 30 8 8\n", "seems to be a table"),
+        (TSP + TSP, "NODE_COORD_SECTION comes twice"),
+        (TSP.replace("DIMENSION : 4", "DIMENSION = 3"), "DIMENSION is 3, but 4"),
+        (TSP.replace("EUC_2D", "GEO").replace("3 30 0", "3 500 0"), "from -90 to 90"),
         ("a,b\n1,2\n", "'a' is no coordinate"),
-        ("5,2,3\n9,5,6\n", "line 1: '5,2,3' is not x and y"),
+        ("5,2,3\n9,5,6\n", "line 1: '5 2 3' is not x and y"),
         ("0 0 1 1 2 2\n0 0 1 1 2\n", "line 2 has 5 numbers, but 3 cities need 6"),
         ("0 0 1 1 2 2 output 1 2 2 1\n", "the tour's '2' is no city, or comes twice"),
         ("", "has no cities"),
@@ -151,6 +174,8 @@ def test_a_wrong_file_is_named_and_nothing_is_written(tether, text, message):
     [
         ("-o a.tsp", "is the input"),
         ("-o missing/out.tour", "no folder missing"),
+        ("-o a.png --draw ./a.png", "named twice"),
+        ("-o -", "no plain file"),
         ("--draw a.gif", "--draw writes"),
         ("--seconds nan", "seconds"),
         ("--model .", "no routing model"),

@@ -41,6 +41,7 @@ def test_the_papers_preset_has_its_sizes():
     [
         ({"fragment": {"size": 10, "new": 9}}, "two fixed ends"),
         ({"solver": {"width": 10, "heads": 4}}, "heads must divide"),
+        ({"fragment": {"size": 30, "new": 9}}, "more than fragment.size"),
         ({"compute": {"devices": 2}}, "one device"),
         ({"sweep": {"variants": {"a": {"evaluate.fragments": 9}}}}, "tested alike"),
         ({"evaluate": {"sets": [{"cities": 9, "instances": 1}] * 2}}, "named twice"),

@@ -65,7 +65,8 @@ def test_the_best_of_eight_symmetries_wins_whatever_else_is_in_the_batch():
 
 
 def test_pomo_learns_to_beat_the_nearest_neighbour():
-    network, points = toys.router().solver, uniform("test", 256, 7)
+    network = toys.router(solver={"width": 16, "layers": 1, "heads": 2}).solver
+    points = uniform("test", 256, 7)
     solver = learned(network, DecodeSettings(symmetries=1))
     rival, before = (path_lengths(points, solve(points)).mean() for solve in (greedy, solver))
     settings = PretrainSettings(

@@ -4,7 +4,7 @@ from tether.routing.settings import Design
 SETTINGS = {
     "seed": 0,
     "fragment": {"size": 12, "new": 8, "neighbours": 6},
-    "solver": {"width": 16, "layers": 1, "heads": 2},
+    "solver": {"width": 16, "layers": 1, "heads": 2, "sees_distances": True},
     "policy": {"action": "cell", "node_width": 4, "channels": 4},
     "pretrain": {"steps": 4, "cities": 12, "batch_size": 4},
     "joint": {

@@ -82,47 +82,62 @@ def route_command(
     problems = problems[instance - 1 : instance] if instance else problems
     if len(problems) > 1 and (start or draw):
         raise TetherError(f"{file} has {len(problems)} instances. Name one with --instance.")
-    first = read_tour(start, problems[0].ids) if start else _builder(seed, **building)
-
     interrupts, tours, lengths = Interrupts(), [], []
+    first = read_tour(start, problems[0].ids) if start else _builder(interrupts, seed, **building)
+    if len(problems) > 1:
+        click.echo(f"{len(problems):,} instances of {len(problems[0].ids):,} cities.", err=True)
+
     with interrupts.caught():
         for problem in problems:
             tours.append(_solved(problem, seconds, seed, first, interrupts))
             lengths.append(problem.cities.length(tours[-1]))
             click.echo(_verdict(problem, lengths[-1]))
             if interrupts.are_pending:
+                click.echo(f"Stopped early, with {len(tours)} of {len(problems)} tours.", err=True)
                 break
         summary = f"{'Mean length' if len(tours) > 1 else 'Length'} {_shown(lengths)}"
         if len(tours) > 1:
             click.echo(summary)
         if output:
             text = tour_text(output.name, [problems[0].ids[tour] for tour in tours], summary)
-            with replacing(output) as draft:
+            with replacing(output.resolve()) as draft:
                 draft.write_text(text, encoding="utf-8", errors="replace")
-    if draw:
-        picture(problems[0].cities.flat, tours[0], f"{Path(file).name}: {summary}").savefig(draw)
+        if draw:
+            title = f"{Path(file).name}: {summary}"
+            picture(problems[0].cities.flat, tours[0], title).savefig(draw)
 
 
 def _check_targets(paths: list[Path], source: Path) -> None:
-    """Refuse now what would fail after the search, or destroy its input."""
-    for path in paths:
-        if not path.absolute().parent.is_dir():
+    """Refuse now what would fail after the search, or destroy another file."""
+    for number, path in enumerate(paths):
+        if not path.resolve().parent.is_dir():
             raise TetherError(f"Cannot write {path}, as there is no folder {path.parent}.")
-        if path.exists() and not path.is_file():
+        if str(path) == "-" or (path.exists() and not path.is_file()):
             raise TetherError(f"Cannot write {path}, which is no plain file.")
-        if path.exists() and source.exists() and path.samefile(source):
-            raise TetherError(f"{path} is the input. Name another file to write.")
+        if path.resolve() in [other.resolve() for other in (source, *paths[:number])]:
+            raise TetherError(
+                f"{path} is the input, or is named twice. Name another file to write."
+            )
 
 
-def _builder(seed: int, model: Path | None, solver: SolverName | None) -> "Builder":
+def _builder(
+    interrupts: Interrupts, seed: int, model: Path | None, solver: SolverName | None
+) -> "Builder":
     if model:
         router = Router.load(model).to(prepare_device())
         solve = solver_named(solver or "learned", router)
-        return growing(router.policy.choose, solve, router.design.fragment)
-    if solver:
+        grow = growing(router.policy.choose, solve, router.design.fragment)
+    elif solver:
         chooser = random_cities(np.random.default_rng(seed))
-        return growing(chooser, solver_named(solver), FragmentSettings())
-    return greedy_tour
+        grow = growing(chooser, solver_named(solver), FragmentSettings())
+    else:
+        return greedy_tour
+
+    def build(cities: Any) -> "np.ndarray":
+        with interrupts.at_once():  # Half a tour is not worth the wait.
+            return grow(cities)
+
+    return build
 
 
 def _solved(

@@ -2,6 +2,8 @@
 
 A rollout may start at any city. On reaching either end it goes on from the other, so cutting the
 cycle between them gives a path.
+
+With `sees_distances`, all attention leans towards near cities. The paper's has to learn that.
 """
 
 import math
@@ -23,8 +25,9 @@ _AT_ONCE = {"cpu": 2**17, "cuda": 2**25}
 
 
 class Encoded(NamedTuple):
-    """All that the decoder needs of some fragments, [fragments, cities, width]."""
+    """All that the decoder needs of some fragments. Most are [fragments, cities, width]."""
 
+    gaps: Tensor  # [fragments, cities, cities]
     context: Tensor
     as_first: Tensor
     as_current: Tensor
@@ -55,16 +58,22 @@ class PathSolver(nn.Module):
         super().__init__()
         width, self.heads = settings.width, settings.heads
         self.embedding = nn.Linear(2, width)
-        self.layers = nn.Sequential(*(_Layer(width, self.heads) for _ in range(settings.layers)))
+        self.layers = nn.ModuleList(_Layer(width, self.heads) for _ in range(settings.layers))
         self.context = nn.Linear(3 * width, width, bias=False)
         # The last of these is the decoder's output projection, moved to the cities' side.
         self.roles = nn.Linear(width, 5 * width, bias=False)
+        self.sees_distances = settings.sees_distances
+        self.distance_weight = nn.Parameter(torch.tensor(2.0))
 
     def encode(self, points: Tensor) -> Encoded:
         """Look at each fragment once, for all its rollouts."""
-        cities = self.layers(self.embedding(_MARGIN + (1 - 2 * _MARGIN) * points))
+        cities = self.embedding(_MARGIN + (1 - 2 * _MARGIN) * points)
+        # In about the distance between neighbours. For the paper's network, all are 0.
+        gaps = torch.cdist(points, points) * (points.shape[1] ** 0.5 * self.sees_distances)
+        for layer in self.layers:
+            cities = layer(cities, gaps)
         context = self.context(torch.cat([cities.mean(1), cities[:, 0], cities[:, -1]], -1))
-        return Encoded(context[:, None], *self.roles(cities).chunk(5, -1))
+        return Encoded(gaps, context[:, None], *self.roles(cities).chunk(5, -1))
 
     @torch.no_grad()
     def roll_out(self, encoded: Encoded, starts: int, is_greedy: bool) -> Rollouts:
@@ -97,9 +106,10 @@ class PathSolver(nn.Module):
     def _logits(self, encoded: Encoded, fixed: Tensor, current: Tensor, is_free: Tensor) -> Tensor:
         queries = fixed + _pick(encoded.as_current, current)
         barred = torch.where(is_free, 0.0, -math.inf).to(queries)
-        seen = _attend(queries, encoded.keys, encoded.values, self.heads, barred[:, None])
-        scores = seen @ encoded.pointers.mT / math.sqrt(queries.shape[-1])
-        return torch.add(barred, scores.tanh(), alpha=_LOGIT_BOUND)
+        gaps = _pick(encoded.gaps, current)
+        seen = _attend(queries, encoded.keys, encoded.values, self.heads, (barred - gaps)[:, None])
+        scores = (seen @ encoded.pointers.mT / math.sqrt(queries.shape[-1])).tanh()
+        return torch.add(barred - self.distance_weight * gaps, scores, alpha=_LOGIT_BOUND)
 
 
 def learned(network: PathSolver, settings: DecodeSettings) -> Solver:
@@ -140,18 +150,19 @@ class _Layer(nn.Module):
         )
         self.norms = nn.ModuleList([nn.BatchNorm1d(width), nn.BatchNorm1d(width)])
 
-    def forward(self, cities: Tensor) -> Tensor:
+    def forward(self, cities: Tensor, gaps: Tensor) -> Tensor:
         queries, keys, values = self.roles(cities).chunk(3, -1)
-        mixed = cities + self.mix(_attend(queries, keys, values, self.heads))
+        # Each head looks twice as far as the one before.
+        slopes = 2 * 0.5 ** torch.arange(self.heads).to(gaps)[:, None, None]
+        seen = _attend(queries, keys, values, self.heads, -slopes * gaps[:, None])
+        mixed = cities + self.mix(seen)
         flat = self.norms[0](mixed.flatten(0, 1))
         return self.norms[1](flat + self.feed(flat)).view_as(cities)
 
 
-def _attend(
-    queries: Tensor, keys: Tensor, values: Tensor, heads: int, barred: Tensor | None = None
-) -> Tensor:
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int, bias: Tensor) -> Tensor:
     q, k, v = (part.unflatten(-1, (heads, -1)).transpose(1, 2) for part in (queries, keys, values))
-    return scaled_dot_product_attention(q, k, v, barred).transpose(1, 2).flatten(2)
+    return scaled_dot_product_attention(q, k, v, bias).transpose(1, 2).flatten(2)
 
 
 def _pick(vectors: Tensor, cities: Tensor) -> Tensor:

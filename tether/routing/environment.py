@@ -127,7 +127,7 @@ def complete(
     tours: Sequence[GrowingTour],
     chooser: Chooser,
     solver: Solver,
-    watch: Callable[[Sequence[GrowingTour], list[Move]], None] | None = None,
+    watch: Callable[[Sequence[GrowingTour], list[Move]], object] | None = None,
 ) -> None:
     """Step until every tour has all its cities."""
     while left := [tour for tour in tours if not tour.is_complete]:

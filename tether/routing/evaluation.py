@@ -3,7 +3,6 @@
 import time
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from hashlib import sha256
 from itertools import batched
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from tether.routing.environment import (
 )
 from tether.routing.instances import uniform
 from tether.routing.lookup import solver_named
-from tether.routing.model import MANIFEST, WEIGHTS, Router
+from tether.routing.model import MANIFEST, Router, digest_of
 from tether.routing.route import compile_search, route
 from tether.routing.search.driver import improved
 from tether.routing.search.roads import greedy_tour
@@ -46,13 +45,23 @@ class Trial:
     settings: EvaluateSettings
     seed: int
 
+    @property
+    def instances(self) -> int:
+        """The number of tours or of paths."""
+        sizes = {one.cities: one.instances for one in self.settings.sets}
+        return sizes[self.test_set] if isinstance(self.test_set, int) else self.settings.fragments
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether its first tour is kept for the report."""
+        return self.test_set == min(LARGEST_DRAWN, *(one.cities for one in self.settings.sets))
+
     @cached_property
     def key(self) -> str:
         """A hash of all that decides its outcome."""
-        files = [self.model / name for name in (MANIFEST, WEIGHTS)] if self.model else []
-        model = [sha256(file.read_bytes()).hexdigest() for file in files]
-        settings = self.fragment.model_dump(), self.settings.model_dump(exclude={"solvers"})
-        return key_of([asdict(self.system), self.test_set, model, *settings, self.seed])
+        model = self.model and [digest_of(self.model), (self.model / MANIFEST).read_text()]
+        tested = self.test_set, self.instances, self.is_drawn, self.settings.improvement_rounds
+        return key_of([asdict(self.system), model, self.fragment.model_dump(), tested, self.seed])
 
 
 def measure(trial: Trial) -> Outcome:
@@ -60,13 +69,13 @@ def measure(trial: Trial) -> Outcome:
     torch.set_num_threads(1)
     router = Router.load(trial.model).to(prepare_device()) if trial.model else None
     compile_search()
-    fragments = _fragments(
-        trial.fragment, trial.settings.fragments if trial.test_set == FRAGMENTS else 1
-    )
+    _fragments(trial.fragment, 1)  # This compiles the environment.
     if isinstance(trial.test_set, int):
         return _on_tours(trial, trial.test_set, router)
-    if trial.test_set != FRAGMENTS:
-        fragments = in_unit_square(uniform("test", trial.settings.fragments, trial.fragment.size))
+    if trial.test_set == FRAGMENTS:
+        fragments = _fragments(trial.fragment, trial.instances)
+    else:
+        fragments = in_unit_square(uniform("test", trial.instances, trial.fragment.size))
     assert trial.system.solver
     solver, start = solver_named(trial.system.solver, router), time.perf_counter()
     orders = [solver(np.stack(some)) for some in batched(fragments, PATHS_AT_ONCE)]
@@ -74,8 +83,7 @@ def measure(trial: Trial) -> Outcome:
 
 
 def _on_tours(trial: Trial, cities: int, router: Router | None) -> Outcome:
-    sizes = {one.cities: one.instances for one in trial.settings.sets}
-    instances, start = uniform("test", sizes[cities], cities), time.perf_counter()
+    instances, start = uniform("test", trial.instances, cities), time.perf_counter()
     draws = np.random.default_rng([trial.seed, cities])
     grown = [
         t for some in batched(instances, TOURS_AT_ONCE) for t in _grown(trial, some, router, draws)
@@ -91,7 +99,7 @@ def _on_tours(trial: Trial, cities: int, router: Router | None) -> Outcome:
         ]
     lengths = [Cities(points).length(tour) for points, tour in zip(instances, tours, strict=True)]
     outcome = _outcome(trial, lengths, start)
-    if cities == min(sizes) <= LARGEST_DRAWN:
+    if trial.is_drawn:
         outcome.tour, outcome.added_at = (
             tours[0].tolist(),
             grown[0].added_at.tolist() if grown else [],

@@ -1,8 +1,9 @@
 """PPO on the upper policy, and fine-tuning of the sub-solver on the fragments that it meets.
 
-It departs from the paper in three ways. A rollout is so many whole episodes. Values come from the
-critic itself, not from a slow copy. And each step is paid in advance what as many cities, as far
-apart, usually cost. Every city comes in once, so that changes no policy's rank, only the noise.
+Unlike in the paper, a rollout is so many whole episodes; actor and critic share one loss; and
+values come from the critic itself, not from a slow copy. Each step is also paid in advance what as
+many cities, as far apart, usually cost. Every city comes in once, so without a discount that
+changes no policy's rank, only the noise.
 """
 
 from collections import defaultdict, deque
@@ -124,7 +125,7 @@ class JointTraining(Task[Iterator[Loss]]):
         features, actions, log_probs, values = map(torch.stack, zip(*steps, strict=True))
         moves = [move for tour in tours for move in moved[tour]]
         if self._solver_updates:
-            whole = min(self.router.design.fragment.size, settings.cities)
+            whole = self.router.design.fragment.size
             self.fragments.extend(
                 in_unit_square(m.fragment) for m in moves if len(m.fragment) == whole
             )
@@ -174,7 +175,7 @@ class JointTraining(Task[Iterator[Loss]]):
             total, own = rollout.targets.loss(steps, log_probs, values, settings.clip_range)
             entropy = distribution.entropy().mean() / distribution.event_shape.numel()
             total = total - self.entropy_weight * entropy
-            if settings.anchor_weight:
+            if distribution.has_rsample:  # The likeliest of some cells has no gradient.
                 aims = self.router.policy.actor.aims(distribution, distribution.mode)
                 missed = (2 * (aims - rollout.anchors[steps])).square().mean()
                 total = total + settings.anchor_weight * missed

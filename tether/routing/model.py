@@ -1,5 +1,6 @@
 """Both networks, and the folder that holds them. Loading one runs no code."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
 
@@ -48,3 +49,8 @@ class Router(nn.Module):
         manifest = Manifest.model_validate(self.design.model_dump() | {"format_version": 1})
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n")
         save_file({k: v.contiguous() for k, v in self.state_dict().items()}, folder / WEIGHTS)
+
+
+def digest_of(folder: Path) -> str:
+    """Hash a model's weights."""
+    return sha256((folder / WEIGHTS).read_bytes()).hexdigest()

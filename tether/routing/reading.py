@@ -4,36 +4,27 @@ __lazy_modules__ = ["tether.tables.formats"]
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tether.errors import TetherError
 from tether.routing import tsplib
 from tether.routing.cities import Cities
+from tether.routing.coordinates import HINT, count_axes, is_number, problem_of
 from tether.routing.problem import Problem, check_count, coordinate
-from tether.routing.search.distances import SPHERE
 from tether.tables.delimited import find_layout
 from tether.tables.formats import DELIMITED, SUFFIXES, read_tables
-from tether.tables.grid import HEADER_WITHIN
-from tether.tables.table import Row, column_key, is_blank
+from tether.tables.grid import HEADER_WITHIN, rows_under
+from tether.tables.table import Row
 from tether.tables.text import read_lines, suffix
 
 MAX_FILE_BYTES = 500_000_000
-_AXES = {
-    "x": r"x( ?coord(inate)?)?|easting",
-    "y": r"y( ?coord(inate)?)?|northing",
-    "latitude": r"lat(itude)?",
-    "longitude": r"lon(g|gitude)?|lng",
-}
-_SIGN_OF_TSPLIB = re.compile(r"\s*(DIMENSION\s*:|EDGE_WEIGHT_TYPE|\w+_SECTION)", re.IGNORECASE)
-_HINT = "Name the columns x and y, or latitude and longitude."
+_SIGN_OF_TSPLIB = re.compile(r"\s*(EDGE_WEIGHT_TYPE|\w+_SECTION)", re.IGNORECASE)
 
-# Where it stands, and its two coordinates as written.
-Pair = tuple[str, Any, Any]
+Line = tuple[str, list[str]]
 
 
 def read_problems(path: Path) -> list[Problem]:
@@ -42,110 +33,88 @@ def read_problems(path: Path) -> list[Problem]:
         raise TetherError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB.")
     if (ending := suffix(path)) in SUFFIXES and ending not in DELIMITED:
         return [_from_table(path, ending)]
-    if any(_SIGN_OF_TSPLIB.match(line) for _, line in islice(_lines(path), 10 * HEADER_WITHIN)):
+    if any(map(_SIGN_OF_TSPLIB.match, islice(read_lines(path), 10 * HEADER_WITHIN))):
         return [tsplib.read_problem(path)]
-    if find_layout(path, _count_axes)[0][0] >= 2:
+    if find_layout(path, count_axes)[0][0] >= 2:
         return [_from_table(path, ".csv")]
-    first = next((line.split() for _, line in _lines(path)), [])
-    if len(first) > 4 and all(map(_is_number, first[:4])):
-        return _test_set(path)
-    return [_problem(list(_bare_pairs(path)), path)]
-
-
-def _lines(path: Path) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(read_lines(path), start=1):
-        if line.strip(" \t\n,;") and not line.startswith("#"):
-            yield f"{path}, line {number}", line.strip()
-
-
-def _axis(name: object) -> str | None:
-    key = re.sub(r"\s*[(\[].*", "", column_key(str(name)))  # Without a unit.
-    return next((axis for axis, names in _AXES.items() if re.fullmatch(names, key)), None)
-
-
-def _count_axes(names: Sequence[str]) -> int:
-    return len(set(map(_axis, names)) - {None})
+    return _from_lines(path)
 
 
 def _from_table(path: Path, ending: str) -> Problem:
-    tables = [table for table in read_tables(path, ending, _count_axes) if not table.left_out]
+    tables = [table for table in read_tables(path, ending, count_axes) if not table.left_out]
     if len(tables) > 1:
         raise TetherError(f"{path} has cities in {' and '.join(repr(t.part) for t in tables)}.")
-    pairs: list[Pair] = []
-    columns: list[str] = []
-    for row in (row for table in tables for row in table.rows):
-        columns = columns or _columns(row)
-        pairs.append((row.place, row.cells.get(columns[0]), row.cells.get(columns[1])))
-        check_count(len(pairs), path)
-    return _problem(pairs, path, is_geographic=bool(columns) and _axis(columns[0]) == "latitude")
+    return problem_of((row for table in tables for row in table.rows), path)
 
 
-def _columns(row: Row) -> list[str]:
-    names = row.header or tuple(row.cells)
-    found = sorted((axis, name) for name in names if (axis := _axis(name)))
-    if [axis for axis, _ in found] not in (["x", "y"], ["latitude", "longitude"]):
-        raise TetherError(
-            f"{row.place}: which of {list(names)!s:.200} are the coordinates? {_HINT}"
-        )
-    return [name for _, name in found]
-
-
-def _bare_pairs(path: Path) -> Iterator[Pair]:
-    """Yield lines of x and y, which may start with a name or with their number."""
-    names: list[str] = []
-    for count, (place, line) in enumerate(_lines(path)):
-        check_count(count + 1, path)
-        separator = next((mark for mark in ";\t|," if mark in line), " ")
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        while is_blank(cells[-1]):
-            cells.pop()
-        if not count and list(map(_axis, cells[-2:])) == ["x", "y"]:
-            continue
-        names.append(cells[0] if len(cells) == 3 else "")
-        first, is_named = names[0], len(cells) == 3
-        counts_up = first in ("0", "1") and names[-1] == str(int(first) + len(names) - 1)
-        if len(cells) != 2 + bool(first) or (is_named and _is_number(first) and not counts_up):
-            raise TetherError(f"{place}: {line!r:.60} is not x and y, or an id, x and y. {_HINT}")
-        yield place, cells[-2], cells[-1]
-
-
-def _problem(pairs: Sequence[Pair], path: Path, is_geographic: bool = False) -> Problem:
-    if not pairs:
+def _from_lines(path: Path) -> list[Problem]:
+    """Read a file whose cells stand between spaces, or have no header."""
+    lines = _lines(path)
+    above: list[Line] = []
+    for place, cells in lines:
+        if count_axes(cells) >= 2:
+            return [problem_of(rows_under(cells[cells[0] == "#" :], lines), path)]
+        if sum(map(is_number, cells[:5])) >= 2 or len(above) == HEADER_WITHIN:
+            break
+        above.append((place, cells))
+    else:
         raise TetherError(f"{path} has no cities.")
-    cells = [(place, cell) for place, *both in pairs for cell in both]
-    _check_commas(cells)
-    numbers = (coordinate(_with_a_point(cell), place) for place, cell in cells)
-    points, ids = np.fromiter(numbers, float).reshape(-1, 2), np.arange(1, len(pairs) + 1)
-    if not is_geographic:
-        return Problem(Cities(points), ids)
-    if len(wrong := np.flatnonzero((abs(points) > (90, 360)).any(1))):
-        raise TetherError(f"{pairs[wrong[0]][0]}: this is no latitude and longitude in degrees.")
-    return Problem(Cities(np.radians(points), SPHERE), ids)
+    # A line that is shaped like the first city may be one with a typing error.
+    unclear = [line for line in above if len(line[1]) == len(cells) and line[1][0] != "#"]
+    lines = chain(unclear, [(place, cells)], lines)
+    if len(cells) > 4:
+        return _test_set(lines)
+    problem = problem_of(_bare_rows(lines), path)
+    counts = [own[0] for _, own in above[-1:] if len(own) == 1 and own[0].isdecimal()]
+    if counts and counts[0] != str(len(problem.ids)):
+        raise TetherError(f"{path} announces {counts[0]:.20} cities, but has {len(problem.ids)}.")
+    return [problem]
 
 
-def _check_commas(cells: Sequence[tuple[str, Any]]) -> None:
-    """Take a comma for a decimal one, unless it may as well stand between thousands."""
-    texts = [(place, cell.strip()) for place, cell in cells if isinstance(cell, str)]
-    if commas := [(place, text) for place, text in texts if "," in text]:
-        may_group = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) for _, text in commas)
-        if may_group or any("." in text for _, text in texts):
-            place, text = commas[0]
-            raise TetherError(f"{place}: the comma in {text!r:.40} is unclear. Write 1234.5 so.")
+def _lines(path: Path) -> Iterator[Line]:
+    """Yield the cells of each line that is neither blank nor a `# remark`."""
+    for number, line in enumerate(read_lines(path), start=1):
+        cells = line.split()
+        if separator := next((mark for mark in ";\t|," if mark in line), None):
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+        filled = [place for place, cell in enumerate(cells) if cell]
+        if filled and (not line.startswith("# ") or count_axes(cells) >= 2):
+            yield f"{path}, line {number}", cells[filled[0] : filled[-1] + 1]
 
 
-def _with_a_point(cell: Any) -> Any:
-    return cell.replace(",", ".") if isinstance(cell, str) and _is_number(cell) else cell
+def _bare_rows(lines: Iterable[Line]) -> Iterator[Row]:
+    """Name the cells of lines of x and y, which may start with a name or with their number."""
+    for count, (place, cells) in enumerate(lines):
+        if not count:
+            first, first_place = cells, place
+        is_numbered = len(first) == 3 and is_number(first[0])
+        if (
+            len(cells) != len(first)
+            or len(cells) > 3
+            or (is_numbered and not _counts(first[0], cells[0], count))
+        ):
+            raise TetherError(
+                f"{place}: {' '.join(cells)!r:.60} is not x and y, or an id, x and y. {HINT}"
+            )
+        if count == 1 and first == ["0", "1"] and "." in cells[0]:
+            raise TetherError(f"{first_place}: 0 and 1 may be a city, or pandas' header. {HINT}")
+        yield Row(place, dict(zip(("y", "x", "id"), reversed(cells), strict=False)))
 
 
-def _is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text.strip()))
+def _counts(first: str, cell: str, count: int) -> bool:
+    """Say whether a cell goes on counting from a first 0 or 1."""
+    return bool(re.fullmatch("0*[01]", first)) and cell.lstrip("0") == str(
+        int(first[-1]) + count
+    ).lstrip("0")
 
 
-def _test_set(path: Path) -> list[Problem]:
+def _test_set(lines: Iterable[Line]) -> list[Problem]:
     """Read lines of x y x y ..., each of which may go on with `output` and a closed tour."""
     problems: list[Problem] = []
-    for place, line in _lines(path):
-        words, tour = (part.split() for part in line.lower().partition("output")[::2])
+    firsts = []
+    for place, cells in lines:
+        end = next((n for n, cell in enumerate(cells) if cell.lower() == "output"), len(cells))
+        words, tour = cells[:end], cells[end + 1 :]
         count = len(problems[0].ids) if problems else len(words) // 2
         if len(words) != 2 * count:
             raise TetherError(
@@ -156,4 +125,7 @@ def _test_set(path: Path) -> list[Problem]:
         ids, visits = np.arange(1, count + 1), tour[:-1] if tour[:1] == tour[-1:] else tour
         known = tsplib.indices_of(visits, ids, place) if tour else None
         problems.append(Problem(Cities(points), ids, known))
+        firsts.append(words[0])
+    if len(firsts) > 1 and not tour and all(_counts(firsts[0], c, n) for n, c in enumerate(firsts)):
+        raise TetherError(f"{place}: the lines are numbered, so this seems to be a table. {HINT}")
     return problems

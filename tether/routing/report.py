@@ -1,5 +1,7 @@
 """The page of a routing experiment."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -68,12 +70,12 @@ def _tables(standings: Standings) -> list[Block]:
 
 
 def _plot_gaps(results: Results) -> Figure:
-    """Colour says what built a tour, and shape what was done with it."""
     figure, axes = panels(len(results.sizes), height=5)
     for panel, size in zip(axes, results.sizes, strict=True):
         shown = [s for s in results.systems[size] if s.chooser != CHOOSERS[2] and not s.is_early]
         for number, system in enumerate(s for s in shown if s.chooser != CHOOSERS[1]):
-            pair = [system, *([System(CHOOSERS[1], system.solver)] * (not system.then))]
+            twin = replace(system, chooser=CHOOSERS[1])
+            pair = [system, twin] if twin in shown else [system]
             seconds = [results.seconds(size, one) for one in pair]
             gaps = [np.mean(results.gaps(size, one).values) for one in pair]
             panel.plot(seconds[:1], gaps[:1], linestyle="", label=system.name, **style_of(number))

@@ -8,6 +8,7 @@ from math import inf
 
 import numpy as np
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from tether.errors import TetherError, explained
 from tether.routing.cities import Cities, from_first
@@ -56,7 +57,8 @@ def growing(chooser: Chooser, solver: Solver, settings: FragmentSettings) -> Bui
 
     def build(cities: Cities) -> np.ndarray:
         tour = GrowingTour(cities.flat, settings)
-        complete([tour], chooser, solver)
+        with tqdm(total=len(cities), unit=" cities", leave=False, disable=None) as bar:
+            complete([tour], chooser, solver, lambda *_: bar.update(tour.size - bar.n))
         return tour.order
 
     return build

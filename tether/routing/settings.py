@@ -33,6 +33,7 @@ class SolverSettings(Settings):
     width: int = Field(default=128, ge=1, le=2048)
     layers: int = Field(default=6, ge=1, le=64)
     heads: int = Field(default=8, ge=1)
+    sees_distances: bool = False
 
     @model_validator(mode="after")
     def _share_the_width(self) -> Self:
@@ -144,7 +145,9 @@ class Params(Design):
     compute: ComputeSettings = ComputeSettings()
 
     @model_validator(mode="after")
-    def _train_on_one_device(self) -> Self:
+    def _can_train(self) -> Self:
+        if self.joint.cities <= self.fragment.size:
+            raise ValueError("joint.cities must be more than fragment.size, or there is no choice")
         if self.compute.processes > 1:
             raise ValueError(
                 "compute: routing trains on one device. compute.shards spreads a sweep"

@@ -13,8 +13,9 @@ from tether.routing.search.distances import ATT, CEIL_2D, EUC_2D, GEO
 from tether.tables.text import read_lines
 
 METRICS = {"EUC_2D": EUC_2D, "CEIL_2D": CEIL_2D, "ATT": ATT, "GEO": GEO}
-KEYWORD = re.compile(
-    r"\s*(NAME|TYPE|COMMENT|DIMENSION|\w+_(?:TYPE|FORMAT)|CAPACITY)\s*:(.*)|\s*(\w+_SECTION|EOF)\s*:?\s*",
+_KEYWORD = re.compile(
+    r"\s*(NAME|TYPE|COMMENT|DIMENSION|\w+_(?:TYPE|FORMAT)|CAPACITY)(?:\s*[:=]|\s)(.*)"
+    r"|\s*(\w+_SECTION|EOF)\s*:?\s*",
     re.IGNORECASE | re.DOTALL,
 )
 _PI = 3.141592  # As TSPLIB has it.
@@ -47,6 +48,8 @@ def read_problem(path: Path) -> Problem:
     found_points = np.array(list(points.values()))
     if metric == "GEO":  # Degrees, and minutes after the point.
         degrees = np.trunc(found_points)
+        if (abs(degrees[:, 0]) > 90).any():
+            raise TetherError(f"{path}: under GEO, x is a latitude, and so from -90 to 90.")
         found_points = _PI * (degrees + 5 * (found_points - degrees) / 3) / 180
     return Problem(Cities(found_points, METRICS[metric]), np.array(list(points)))
 
@@ -94,16 +97,18 @@ def _parsed(path: Path) -> tuple[dict[str, str], dict[str, list[Line]]]:
     sections: dict[str, list[Line]] = {}
     section: list[Line] | None = None
     for place, line in _filled(read_lines(path), path):
-        if not (keyword := KEYWORD.fullmatch(line)):
+        if not (keyword := _KEYWORD.fullmatch(line)):
             if section is not None:  # Else it is a title, or the rest of a comment.
                 section.append((place, line.split()))
                 check_count(len(section) - 1, path)
         elif keyword[1]:
             header[keyword[1].upper()] = next(iter(keyword[2].upper().split()), "")
         elif keyword[3].upper() == "EOF":
-            break
+            section = None
+        elif keyword[3].upper() in sections:
+            raise TetherError(f"{place}: {keyword[3]:.40} comes twice. A file holds one instance.")
         else:
-            section = sections.setdefault(keyword[3].upper(), [])
+            section = sections[keyword[3].upper()] = []
     return header, sections
 
 

@@ -26,7 +26,7 @@ def roads_of(cities: Cities, is_path: bool = False) -> Roads:
     points = np.ascontiguousarray(cities.points, float)
     # A gain must be more than rounding, or moves could go round in circles.
     return Roads(
-        points, cities.metric, starts, ends, lengths[order], is_path, 1e-12 * lengths.max()
+        points, cities.metric, starts, ends, lengths[order], is_path, 1e-14 * lengths.max()
     )
 
 
