@@ -78,7 +78,9 @@ def _or_tools(cities: Cities, seconds: float) -> float:
     model.set_arc_cost_evaluator_of_all_vehicles(model.register_transit_matrix(matrix))
     del matrix
     settings = routing.default_routing_search_parameters()
-    settings.first_solution_strategy = kinds.FirstSolutionStrategy.PATH_CHEAPEST_ARC
+    # The best of five first tours, and moves among near cities: far better than its usual recipe.
+    settings.first_solution_strategy = kinds.FirstSolutionStrategy.CHRISTOFIDES
+    settings.ls_operator_min_neighbors, settings.ls_operator_neighbors_ratio = 10, 10 / len(cities)
     settings.local_search_metaheuristic = kinds.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
     settings.time_limit.FromMilliseconds(round(1000 * seconds))
     found = model.solve_with_parameters(settings)
@@ -131,8 +133,13 @@ def main() -> None:
         if not given.alone and len(cities) <= LARGEST_FOR_PEER:
             print(f"Running OR-Tools on {name}.", file=sys.stderr)
             theirs = _or_tools(cities, seconds)
-            ratios[name] = round(seconds / _seconds_to(cities, theirs, seconds), 1)
-            row += [f"{100 * (theirs / best - 1):.2f}", ratios[name]]
+            if theirs < np.inf:
+                ratios[name] = round(seconds / _seconds_to(cities, theirs, seconds), 1)
+            row += (
+                [f"{100 * (theirs / best - 1):.2f}", ratios[name]]
+                if name in ratios
+                else ["no tour", ""]
+            )
         rows.append(row)
     print(tabulate(rows, HEADERS[: max(map(len, rows))], disable_numparse=True))
     print(json.dumps(ratios))

@@ -22,6 +22,8 @@ _AXES = {
 }
 # A unit other than radians, or the number that tells equal names apart.
 _ENDING = re.compile(r"\s*[(\[](?!rad).*|\.$| deg(rees)?$| \d+$")
+# Thousands whose mark cannot be the decimal one.
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:\s\d{3})+(?:[.,]\d+)?)")
 
 
 def count_axes(names: Sequence[str]) -> int:
@@ -31,7 +33,7 @@ def count_axes(names: Sequence[str]) -> int:
 
 def is_number(text: str) -> bool:
     """Say whether it is one, with a decimal point or comma."""
-    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text.strip()))
+    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", _ungrouped(text)))
 
 
 def problem_of(rows: Iterable[Row], path: Path) -> Problem:
@@ -42,7 +44,7 @@ def problem_of(rows: Iterable[Row], path: Path) -> Problem:
         if not names:
             columns = _columns(row)
             named = next((name for name in row.cells if column_key(str(name)) == "id"), "id")
-        cells += [(row.place, row.cells.get(column)) for column in columns]
+        cells += [(row.place, _ungrouped(row.cells.get(column, ""))) for column in columns]
         names.append(row.cells.get(named))
         check_count(len(names), path)
     if not names:
@@ -50,6 +52,13 @@ def problem_of(rows: Iterable[Row], path: Path) -> Problem:
     _check_commas(cells)
     numbers = (coordinate(_with_a_point(cell), place) for place, cell in cells)
     points = np.fromiter(numbers, float).reshape(-1, 2)
+    labels = [column_key(cell) for cell in row.cells.values() if isinstance(cell, str)]
+    if (
+        {"total", "sum", "grand total"} & set(labels)
+        and len(points) > 1
+        and np.allclose(points[-1], points[:-1].sum(0))
+    ):
+        points, names = points[:-1], names[:-1]
     if _axis(columns[0]) == "x":
         return Problem(Cities(points), _ids(names))
     if len(wrong := np.flatnonzero((abs(points) > (90, 360)).any(1))):
@@ -81,12 +90,19 @@ def _ids(names: Sequence[Any]) -> np.ndarray:
 
 def _check_commas(cells: Sequence[tuple[str, Any]]) -> None:
     """Take a comma for a decimal one, unless it may as well stand between thousands."""
-    texts = [(place, cell.strip()) for place, cell in cells if isinstance(cell, str)]
+    texts = [(place, cell) for place, cell in cells if isinstance(cell, str)]
     if commas := [(place, text) for place, text in texts if "," in text]:
         may_group = all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text) for _, text in commas)
         if may_group or any("." in text for _, text in texts):
             place, text = commas[0]
             raise TetherError(f"{place}: the comma in {text!r:.40} is unclear. Write as in 1234.5.")
+
+
+def _ungrouped(cell: Any) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    cell = cell.strip()
+    return re.sub(r"\s|[.,](?=.*[.,])", "", cell) if _GROUPED.fullmatch(cell) else cell
 
 
 def _with_a_point(cell: Any) -> Any:

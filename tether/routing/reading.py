@@ -58,16 +58,18 @@ def _from_lines(path: Path) -> list[Problem]:
             break
         above.append((place, cells))
     else:
-        raise TetherError(f"{path} has no cities.")
+        raise TetherError(f"{path} has no cities, as no line has two numbers.")
     # A line that is shaped like the first city may be one with a typing error.
     unclear = [line for line in above if len(line[1]) == len(cells) and line[1][0] != "#"]
     lines = chain(unclear, [(place, cells)], lines)
     if len(cells) > 4:
         return _test_set(lines)
     problem = problem_of(_bare_rows(lines), path)
-    counts = [own[0] for _, own in above[-1:] if len(own) == 1 and own[0].isdecimal()]
-    if counts and counts[0] != str(len(problem.ids)):
-        raise TetherError(f"{path} announces {counts[0]:.20} cities, but has {len(problem.ids)}.")
+    for place, own in above:
+        if len(own) == 1 and is_number(own[0]) and own[0] != str(len(problem.ids)):
+            raise TetherError(
+                f"{place}: {own[0]:.20} is no city, nor the count of {len(problem.ids)}."
+            )
     return [problem]
 
 
@@ -77,9 +79,8 @@ def _lines(path: Path) -> Iterator[Line]:
         cells = line.split()
         if separator := next((mark for mark in ";\t|," if mark in line), None):
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-        filled = [place for place, cell in enumerate(cells) if cell]
-        if filled and (not line.startswith("# ") or count_axes(cells) >= 2):
-            yield f"{path}, line {number}", cells[filled[0] : filled[-1] + 1]
+        if any(cells) and (not line.startswith("# ") or count_axes(cells) >= 2):
+            yield f"{path}, line {number}", list(filter(None, cells))
 
 
 def _bare_rows(lines: Iterable[Line]) -> Iterator[Row]:
