@@ -6,11 +6,14 @@ The last line has OR-Tools' time over the time that our search takes to a tour a
 import csv
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -66,6 +69,13 @@ def _command(file: Path, tour: Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
 
 
+def _peer(cities: Cities, seconds: float) -> float:
+    """Return OR-Tools' length, or infinity if it has no tour. It runs in a process of its own."""
+    with ProcessPoolExecutor(1) as pool, suppress(BrokenProcessPool):
+        return pool.submit(_or_tools, cities, seconds).result()
+    return np.inf
+
+
 def _or_tools(cities: Cities, seconds: float) -> float:
     """Return the length that guided local search reaches. Its matrix is made in free time."""
     from ortools.routing import enums_pb2 as kinds
@@ -83,7 +93,9 @@ def _or_tools(cities: Cities, seconds: float) -> float:
     settings.ls_operator_min_neighbors, settings.ls_operator_neighbors_ratio = 10, 10 / len(cities)
     settings.local_search_metaheuristic = kinds.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
     settings.time_limit.FromMilliseconds(round(1000 * seconds))
+    signal.setitimer(signal.ITIMER_REAL, 1.5 * seconds)  # Its first tour may ignore the limit.
     found = model.solve_with_parameters(settings)
+    signal.setitimer(signal.ITIMER_REAL, 0)
     return found.objective_value() if found else np.inf
 
 
@@ -108,7 +120,6 @@ def main() -> None:
     compile_search()
     with TemporaryDirectory() as folder:
         file, tour = Path(folder, "cities.tsp"), Path(folder, "out.tour")
-        # All of ours first, as a child would start with the peer's peak of memory as its own.
         ours = []
         for name, text, _ in cases:
             print(f"Running {name}.", file=sys.stderr)
@@ -132,7 +143,7 @@ def main() -> None:
         ]
         if not given.alone and len(cities) <= LARGEST_FOR_PEER:
             print(f"Running OR-Tools on {name}.", file=sys.stderr)
-            theirs = _or_tools(cities, seconds)
+            theirs = _peer(cities, seconds)
             if theirs < np.inf:
                 ratios[name] = round(seconds / _seconds_to(cities, theirs, seconds), 1)
             row += (

@@ -40,6 +40,11 @@ FURTHER_PRESETS = {
 _LIBRARY_DEPENDENCIES = re.compile(r"^( *- )tether/.*\n(?: *- tether/.*\n)*", re.MULTILINE)
 
 
+def further_task(preset: str) -> str | None:
+    """Return the task of a preset, unless it is summarization."""
+    return preset.partition("-")[0] if preset in FURTHER_PRESETS else None
+
+
 def create_project(
     folder: Path, preset: str, changes: Mapping[str, Mapping[str, Any]], data: Sequence[Path] = ()
 ) -> None:
@@ -53,8 +58,8 @@ def create_project(
         path = places[data[0]] if len(data) == 1 else places[data[0]].parent
         changes = {**changes, "data": {**changes["data"], "path": path.as_posix()}}
     # One pipeline alone, as many of DVC's commands fail on stages that have never run.
-    if preset in FURTHER_PRESETS:
-        pipeline = Path("pipelines", preset.partition("-")[0])
+    if task := further_task(preset):
+        pipeline = Path("pipelines", task)
         params = FURTHER_PRESETS[preset].read_text(encoding="utf-8")
     else:
         pipeline, params = Path(), _params(preset, changes)

@@ -32,5 +32,5 @@ joint:
 
 evaluate:
   sets:
-    - {cities: 1000, instances: 32}
+    - {cities: 1000, instances: 96}
     - {cities: 10000, instances: 4}

@@ -23,7 +23,7 @@ from tether.cli.options import (
     words_option,
 )
 from tether.errors import TetherError
-from tether.project import FURTHER_PRESETS, PRESETS, create_project
+from tether.project import FURTHER_PRESETS, PRESETS, create_project, further_task
 from tether.summarization.data.reading import check_splits, read_corpus
 from tether.summarization.data.sources import partner_of
 from tether.summarization.data.survey import Survey
@@ -58,7 +58,7 @@ def init(
     **options: Any,
 ) -> None:
     """Write a project that is ready to run. Nothing is ever overwritten."""
-    task = preset.partition("-")[0] if preset in FURTHER_PRESETS else None
+    task = further_task(preset)
     if task and any([data, words, mention, mention_column, no_new_numbers, *options.values()]):
         raise click.UsageError(f"The other options are for summarization, not for {preset}.")
     if mention and mention_column:
