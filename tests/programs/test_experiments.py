@@ -69,7 +69,8 @@ def test_wrong_settings_are_named(changes, message):
 
 
 def test_the_shipped_settings_hold_the_papers_grids():
-    counts = {name: len(trials_of(read_yaml(file))) for name, file in FURTHER_PRESETS.items()}
+    own = [name for name in FURTHER_PRESETS if name.startswith("programs")]
+    counts = {name: len(trials_of(read_yaml(FURTHER_PRESETS[name]))) for name in own}
     assert len(trials_of(read_yaml(ROOT / "docs/runs/programs/params.yaml"))) == 5 * (
         7 * 4 + 2 * 26
     )
